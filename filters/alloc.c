@@ -1,0 +1,41 @@
+#include "filters/alloc.h"
+
+#include <err.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+
+static void *or_die(void *memory)
+{
+	if (!memory)
+		errx(EX_OSERR, "out of memory");
+	return memory;
+}
+
+void *alloc_zeroed(size_t count, size_t size)
+{
+	return or_die(calloc(count ? count : 1, size));
+}
+
+void *alloc_resize(void *items, size_t count, size_t size)
+{
+	return or_die(reallocarray(items, count ? count : 1, size));
+}
+
+char *alloc_copy(const char *text)
+{
+	return or_die(strdup(text));
+}
+
+char *alloc_format(const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return or_die(length < 0 ? NULL : text);
+}
