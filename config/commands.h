@@ -1,0 +1,62 @@
+/* commands.json, checked and with its defaults filled in. See commands.json(5). */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "filters/buffer.h"
+
+enum {
+	COMMANDS_MAX_BYTES = 4 << 20,
+	COMMAND_NAME_MAX = 128, /* lock names too */
+};
+
+/* A list of strings, with a NULL after the last. */
+struct strings {
+	char **items;
+	size_t count;
+};
+
+/* 0 is no limit. */
+struct limits {
+	uint64_t memory, cpu_seconds, processes, file_size;
+};
+
+struct confinement {
+	bool enabled, network;
+	struct strings write; /* absolute */
+};
+
+struct command {
+	const char *name, *description;
+	struct strings argv; /* still holds {name} placeholders */
+	const char *cwd;     /* absolute */
+	double timeout, queue;
+	uint64_t max_output, max_capture;
+	bool allow_extra_args, allow_metacharacters, allow_cwd;
+	bool raw, keep_daemons, read_only;
+	const char *default_pipe, *user; /* or NULL */
+	const char *lock;                /* "" is the default lock */
+	struct strings env;              /* NAME=VALUE */
+	bool inherit_all;                /* otherwise only the names in `inherit` */
+	struct strings inherit;
+	struct limits limits;
+	struct confinement confine;
+};
+
+struct commands {
+	struct command *entries; /* in file order */
+	size_t count;
+	double max_wait, cache_ttl; /* seconds */
+	uint64_t cache_size;
+};
+
+/*
+ * Parses the text of the file at the absolute `path`, and does no I/O. On failure, NULL and
+ * "PATH:LINE:COLUMN: KEY: cause and remedy" in `error`. With `trusted`, for a text that has passed
+ * before, the costly checks of patterns and pipes are left until a call needs them.
+ */
+struct commands *commands_parse(const char *text, size_t length, const char *path, bool trusted,
+                                struct buffer *error);
+const struct command *commands_find(const struct commands *, const char *name);
+void commands_free(struct commands *);

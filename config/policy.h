@@ -1,0 +1,26 @@
+/* Decides what a tool call may do. A live call and `cmdbridge check` both come through here. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "config/commands.h"
+#include "filters/pipe/pipe.h"
+
+struct invocation {
+	struct strings argv;   /* complete; empty for a call with a cache_id */
+	char *cwd;             /* absolute */
+	const char *pipe_text; /* the caller's or the entry's default, or NULL */
+	struct pipe *pipe;     /* NULL for none */
+	const char *cache_id;  /* a well-formed UUID in lower case, or NULL */
+	bool cache, stop;
+	double wait; /* seconds; negative when it was not given */
+	/* For the audit log, as the caller gave them; set even when the call is refused. */
+	struct buffer args_json;   /* an array */
+	struct buffer params_json; /* an object; empty when there are none */
+};
+
+/* `arguments` may be NULL. False, with the refused value, the rule and what is allowed in
+ * `refusal`. */
+bool policy_admit(const struct command *, const cJSON *arguments, struct invocation *,
+                  struct buffer *refusal);
+void invocation_free(struct invocation *);

@@ -1,0 +1,27 @@
+/* The BRIDGE_* variables and their flags. See cmdbridge(1). */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "filters/buffer.h"
+
+/* Paths are absolute. What has no default is NULL when unset. */
+struct settings {
+	const char *host, *port, *socket;
+	const char *commands_file, *state_dir;
+	const char *log_dir, *log_file;
+	const char *auth, *token, *token_file;
+	const char *allowed_origins;
+	const char *url;
+
+	/* Derived from the above. */
+	const char *log_path;
+	bool needs_token;
+};
+
+/* Takes the settings' flags out of argv, up to any "--", and the rest from the environment. */
+bool settings_read(struct settings *, int *argc, char **argv, struct buffer *error);
+/* Whether NAME=VALUE is a setting, which no command may inherit. */
+bool settings_own(const char *variable);
+void settings_print_help(FILE *);

@@ -1,0 +1,32 @@
+/* The pipe language: a parsed pipe is a chain of streaming stages. See cmdbridge-pipes(7). */
+#pragma once
+
+#include <stdint.h>
+
+#include "filters/buffer.h"
+#include "filters/sink.h"
+
+enum pipe_stderr {
+	PIPE_STDERR_APART,   /* standard error passes by the stages */
+	PIPE_STDERR_MERGED,  /* 2>&1 */
+	PIPE_STDERR_DROPPED, /* 2>/dev/null */
+};
+
+struct pipe;
+
+/* NULL, with the reason and the remedy in `error`, for anything that is not supported. */
+struct pipe *pipe_parse(const char *text, size_t length, struct buffer *error);
+void pipe_free(struct pipe *);
+
+enum pipe_stderr pipe_stderr(const struct pipe *);
+/* False when the text comes out as it went in, as with `2>&1` or `cat` alone. */
+bool pipe_has_stages(const struct pipe *);
+/* N when the result depends only on the input's last N lines, otherwise UINT64_MAX. */
+uint64_t pipe_needs_last_lines(const struct pipe *);
+
+/* Starts the pipe's one run, and returns the sink for its input. */
+struct sink *pipe_start(struct pipe *, struct sink *output);
+/* Ends the input. False, with `error` set, when a stage passed a limit: the output is then void. */
+bool pipe_finish(struct pipe *, struct buffer *error);
+/* After the run: whether some of the input that was written is missing from the output. */
+bool pipe_left_out(const struct pipe *);

@@ -1,0 +1,16 @@
+/* The subcommands. Each gets argv from its own name on, less the settings, and returns the exit
+ * status. */
+#pragma once
+
+#include "config/settings.h"
+
+enum { EXIT_USAGE = 2 };
+
+typedef int subcommand(const struct settings *, int argc, char **argv);
+
+subcommand cli_serve, cli_handle, cli_stdio;
+subcommand cli_call, cli_filter, cli_check, cli_init, cli_client_config;
+subcommand cli_status, cli_stop, cli_log, cli_reload;
+
+/* Prints the running subcommand's synopsis, and exits with EXIT_USAGE. */
+_Noreturn void cli_usage(void);
