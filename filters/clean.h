@@ -7,6 +7,19 @@
 
 #include "filters/sink.h"
 
+/* A longer line is passed on as it comes, and can no longer be redrawn. */
+enum { CLEAN_LONGEST_REDRAWN = 1 << 20 };
+
+/* Bit N is set if byte N never survives cleaning. Valid text without these is left as it is. */
+enum {
+	CLEAN_CONTROLS = 1 << '\a' | 1 << '\b' | 1 << '\r' | 1 << '\016' | 1 << '\017' | 1 << '\033'
+};
+
+static inline bool clean_removes(unsigned char byte)
+{
+	return (byte < ' ') & CLEAN_CONTROLS >> byte % 32;
+}
+
 struct cleaner;
 
 /* Clean stretches of the input reach `output` uncopied. */

@@ -3,6 +3,7 @@
 
 #include "filters/buffer.h"
 #include "filters/sink.h"
+#include "filters/utf8.h"
 
 enum escape_depth {
 	ESCAPE_ONCE = 1,
@@ -13,16 +14,22 @@ struct escaper {
 	struct sink sink;
 	struct buffer *output;
 	enum escape_depth depth;
-	/* Stays true while cleaning would leave all of the input as it is. */
+	/* After escaper_finish(): whether cleaning would leave all of the input as it is. */
 	bool input_is_clean;
-	unsigned char held[4], held_length; /* a character cut by the end of a piece */
+	struct utf8_mender mender;
 };
 
 /* Returns the sink, which appends to `output`. The caller may drain `output` between writes. */
 struct sink *escaper_start(struct escaper *, struct buffer *output, enum escape_depth);
 void escaper_finish(struct escaper *);
 
+/* How many bytes of `text`, in whole characters, fit `*room` once escaped. Lessens `*room`. */
+size_t escape_fit(const char *text, size_t length, size_t *room);
+
 /* Appends `text` as a JSON string, with its quotes; NULL gives null. */
 void escape_string(struct buffer *output, const char *text);
-/* Appends `text` with control characters and invalid bytes made visible, safe for a terminal. */
+/*
+ * Appends `text` as one line that is safe for a terminal: control characters (newline and tab too),
+ * marks that reorder text, and invalid bytes are spelt as in C.
+ */
 void escape_for_terminal(struct buffer *output, const char *text, size_t length);

@@ -1,0 +1,257 @@
+#include "filters/clean.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "filters/alloc.h"
+#include "filters/buffer.h"
+#include "filters/lanes.h"
+#include "filters/lines.h"
+#include "filters/utf8.h"
+
+enum { ESCAPE = '\033', WORTH_PASSING = 2048, RELEASE_AT = 65536 };
+
+/* The parts of a sequence, as ECMA-48 names them. */
+enum state { IN_TEXT, AFTER_ESCAPE, IN_INTERMEDIATES, IN_CONTROL_SEQUENCE, IN_CONTROL_STRING };
+
+struct cleaner {
+	struct sink sink; /* takes valid text */
+	struct utf8_mender mender;
+	struct sink *output;
+	bool output_is_full;
+
+	enum state state;
+	size_t parameter; /* of the control sequence; SIZE_MAX unless it is one plain number */
+
+	struct buffer text; /* cleaned, and not yet passed on */
+	size_t line_start;  /* of the last line within the first `searched` bytes */
+	size_t searched;
+	size_t behind;     /* how far the cursor is from the end */
+	bool line_is_long; /* the start of this line has been passed on already */
+};
+
+static void pass_on(struct cleaner *cleaner, const char *data, size_t length)
+{
+	if (length && !cleaner->output_is_full)
+		cleaner->output_is_full = !sink_write(cleaner->output, data, length);
+}
+
+/* Lines are looked for only when they matter, which for plain colours is once in a piece. */
+static size_t line_length(struct cleaner *cleaner)
+{
+	struct buffer *text = &cleaner->text;
+	size_t unseen = text->length - cleaner->searched;
+	size_t whole = unseen ? lines_whole_length(text->data + cleaner->searched, unseen) : 0;
+
+	if (whole) {
+		cleaner->line_start = cleaner->searched + whole;
+		cleaner->line_is_long = false;
+	}
+	cleaner->searched = text->length;
+	return text->length - cleaner->line_start;
+}
+
+static bool can_redraw(struct cleaner *cleaner)
+{
+	return line_length(cleaner) <= CLEAN_LONGEST_REDRAWN && !cleaner->line_is_long;
+}
+
+/* Passes on all that can no longer change. */
+static void release(struct cleaner *cleaner)
+{
+	cleaner->line_is_long = !can_redraw(cleaner);
+
+	size_t settled = cleaner->line_is_long ? cleaner->text.length : cleaner->line_start;
+	pass_on(cleaner, cleaner->text.data, settled);
+	buffer_consume(&cleaner->text, settled);
+	cleaner->line_start = 0;
+	cleaner->searched = cleaner->text.length;
+}
+
+static void move_back(struct cleaner *cleaner, size_t characters)
+{
+	size_t most = can_redraw(cleaner) ? line_length(cleaner) : 0;
+
+	if (characters >= most)
+		cleaner->behind = most;
+	for (; characters && cleaner->behind < most; characters--)
+		do
+			cleaner->behind++;
+		while (utf8_continues(cleaner->text.data[cleaner->text.length - cleaner->behind]));
+}
+
+static void erase_from_cursor(struct cleaner *cleaner)
+{
+	cleaner->text.length -= cleaner->behind;
+	cleaner->searched = MIN(cleaner->searched, cleaner->text.length);
+	cleaner->behind = 0;
+}
+
+/* New text replaces all from the cursor on: the remains of a longer state would only mislead. */
+static void add_text(struct cleaner *cleaner, const char *data, size_t length)
+{
+	size_t whole;
+
+	if (data[0] == '\n')
+		cleaner->behind = 0;
+	erase_from_cursor(cleaner);
+	if (length >= WORTH_PASSING && (whole = lines_whole_length(data, length))) {
+		size_t first = 0;
+
+		if (cleaner->text.length || cleaner->line_is_long) {
+			first = (const char *)memchr(data, '\n', whole) - data + 1;
+			buffer_append(&cleaner->text, data, first);
+			release(cleaner);
+		}
+		pass_on(cleaner, data + first, whole - first);
+		data += whole;
+		length -= whole;
+	}
+	buffer_append(&cleaner->text, data, length);
+}
+
+/* Of all control sequences, only those that redraw a line have an effect. */
+static void obey_sequence(struct cleaner *cleaner, char final)
+{
+	size_t parameter = cleaner->parameter;
+
+	if (final == 'G' && parameter <= 1) {
+		move_back(cleaner, SIZE_MAX);
+	} else if (final == 'D' && parameter != SIZE_MAX) {
+		move_back(cleaner, MAX(parameter, 1));
+	} else if (final == 'K' && parameter <= 2) {
+		if (parameter)
+			move_back(cleaner, SIZE_MAX);
+		erase_from_cursor(cleaner);
+	}
+}
+
+/* Each of these reads on in a sequence, and returns where it stopped. A stray byte is text. */
+
+static const char *read_control_sequence(struct cleaner *cleaner, const char *at, const char *end)
+{
+	size_t parameter = cleaner->parameter;
+
+	for (; at < end && *at >= ' ' && *at < '@'; at++)
+		if (*at < '0' || *at > '9')
+			parameter = SIZE_MAX;
+		else if (parameter <= CLEAN_LONGEST_REDRAWN)
+			parameter = 10 * parameter + (*at - '0');
+	cleaner->parameter = parameter;
+	if (at == end)
+		return at;
+	cleaner->state = IN_TEXT;
+	if (*at < '@' || *at > '~')
+		return at;
+	obey_sequence(cleaner, *at);
+	return at + 1;
+}
+
+static const char *read_control_string(struct cleaner *cleaner, const char *at, const char *end)
+{
+	for (; at < end; at++)
+		if (*at == '\a' || *at == ESCAPE || *at == '\n') {
+			cleaner->state = IN_TEXT;
+			break;
+		}
+	return at;
+}
+
+static const char *read_escape(struct cleaner *cleaner, const char *at)
+{
+	char byte = *at;
+	bool is_first = cleaner->state == AFTER_ESCAPE;
+
+	cleaner->state = IN_TEXT;
+	cleaner->parameter = 0;
+	if (byte < ' ' || byte > '~')
+		return at;
+	if (is_first && byte == '[')
+		cleaner->state = IN_CONTROL_SEQUENCE;
+	else if (is_first && strchr("]PX^_", byte))
+		cleaner->state = IN_CONTROL_STRING;
+	else if (byte < '0')
+		cleaner->state = IN_INTERMEDIATES;
+	return at + 1;
+}
+
+/* The vector form of clean_removes(). */
+static inline lanes removed_lanes(lanes bytes)
+{
+	return lanes_between(bytes, '\a', '\b') | lanes_between(bytes, '\r', '\017') |
+	       (lanes)(bytes == ESCAPE);
+}
+
+static const char *find_control(const char *at, const char *end)
+{
+	for (; end - at >= LANES; at += LANES) {
+		uint64_t found = lanes_bits(removed_lanes(lanes_load(at)));
+
+		if (found)
+			return at + __builtin_ctzll(found);
+	}
+	while (at < end && !clean_removes(*at))
+		at++;
+	return at;
+}
+
+static const char *read_text(struct cleaner *cleaner, const char *at, const char *end)
+{
+	const char *control = find_control(at, end);
+
+	if (control > at)
+		add_text(cleaner, at, control - at);
+	if (control == end)
+		return end;
+	if (*control == ESCAPE)
+		cleaner->state = AFTER_ESCAPE;
+	else if (*control == '\b')
+		move_back(cleaner, 1);
+	else if (*control == '\r' && (control + 1 == end || control[1] != '\n'))
+		move_back(cleaner, SIZE_MAX);
+	return control + 1;
+}
+
+static bool clean_valid(struct sink *sink, const char *at, size_t length)
+{
+	struct cleaner *cleaner = (struct cleaner *)sink;
+	const char *end = at + length;
+
+	while (at < end && !cleaner->output_is_full) {
+		if (cleaner->state == IN_TEXT)
+			at = read_text(cleaner, at, end);
+		else if (cleaner->state == IN_CONTROL_SEQUENCE)
+			at = read_control_sequence(cleaner, at, end);
+		else if (cleaner->state == IN_CONTROL_STRING)
+			at = read_control_string(cleaner, at, end);
+		else
+			at = read_escape(cleaner, at);
+		if (cleaner->text.length >= cleaner->searched + RELEASE_AT)
+			release(cleaner);
+	}
+	release(cleaner);
+	return !cleaner->output_is_full;
+}
+
+struct cleaner *cleaner_new(struct sink *output)
+{
+	struct cleaner *cleaner = alloc_zeroed(1, sizeof *cleaner);
+
+	cleaner->sink.write = clean_valid;
+	cleaner->output = output;
+	utf8_mender_start(&cleaner->mender, &cleaner->sink);
+	return cleaner;
+}
+
+struct sink *cleaner_sink(struct cleaner *cleaner)
+{
+	return &cleaner->mender.sink;
+}
+
+void cleaner_finish(struct cleaner *cleaner)
+{
+	utf8_mender_finish(&cleaner->mender);
+	pass_on(cleaner, cleaner->text.data, cleaner->text.length);
+	buffer_free(&cleaner->text);
+	free(cleaner);
+}
