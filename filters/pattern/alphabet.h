@@ -1,0 +1,57 @@
+/*
+ * Matching runs on symbols of one byte, so that no matcher knows UTF-8. An ASCII character is its
+ * own symbol. Each other character that the pattern names gets one, and the rest share one for
+ * each combination of classes. Translated text keeps its length, and so its offsets.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	SYMBOL_FILLER = 0x80, /* each byte of a character after its first */
+	SYMBOL_INVALID,
+	SYMBOL_FIRST_KIND,
+	SYMBOL_EDGE = 0xff, /* what lies before and after a line */
+	SYMBOLS,
+	ALPHABET_MAX_NAMED = 100,
+};
+
+struct symbol_set {
+	uint64_t words[SYMBOLS / 64];
+};
+
+struct alphabet {
+	bool ignore_case;
+	size_t named_count;
+	uint32_t named[ALPHABET_MAX_NAMED];
+	struct symbol_set word; /* \w */
+	uint32_t *recent;       /* code << 8 | symbol, indexed by the code's low bits */
+};
+
+static inline bool set_has(const struct symbol_set *set, unsigned symbol)
+{
+	return set->words[symbol / 64] >> symbol % 64 & 1;
+}
+
+static inline void set_add(struct symbol_set *set, unsigned symbol)
+{
+	set->words[symbol / 64] |= UINT64_C(1) << symbol % 64;
+}
+
+/* Leaves every character that was not in the set. */
+void set_invert(struct symbol_set *);
+
+/* Names the characters of `source`. False if there are too many. */
+bool alphabet_init(struct alphabet *, const char *source, size_t length, bool ignore_case);
+/* Reads one character, moves `*text` past it and returns its symbol. */
+unsigned alphabet_read(struct alphabet *, const char **text, const char *end);
+/* Adds the members of [:name:] to the set. False if there is no such class. */
+bool alphabet_add_class(const struct alphabet *, struct symbol_set *, const char *name,
+                        size_t length);
+/* Writes `length` symbols. */
+void alphabet_translate(struct alphabet *, const char *text, size_t length, uint8_t *symbols);
+/* Whether a character beyond ASCII can match the set. */
+bool alphabet_exceeds_ascii(const struct alphabet *, const struct symbol_set *);
+void alphabet_free(struct alphabet *);

@@ -1,0 +1,194 @@
+#include "filters/pattern/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "filters/alloc.h"
+#include "filters/pattern/groups.h"
+#include "filters/pattern/lines.h"
+
+/*
+ * Work beyond one pass over the text is paid for in steps of a few nanoseconds. Counting steps
+ * and not time gives the same answer on every machine.
+ */
+enum { FIRST_CREDIT = 500 * 1000 * 1000, CREDIT_PER_BYTE = 32 };
+
+struct pattern {
+	struct tree tree;
+	int64_t credit;
+	struct dfa automata[DFA_KINDS]; /* each is made when first needed */
+	struct line_finder lines;
+	struct group_finder groups;
+
+	/* The line of the last search. */
+	struct buffer symbol_room, start_room;
+	const uint8_t *symbols;
+	size_t length;
+};
+
+struct pattern *pattern_compile(const char *source, size_t length, struct pattern_options options,
+                                struct buffer *error)
+{
+	struct pattern *pattern = alloc_zeroed(1, sizeof(*pattern));
+
+	pattern->credit = FIRST_CREDIT;
+	if (tree_parse(&pattern->tree, source, length, options, error))
+		return pattern;
+	pattern_free(pattern);
+	return NULL;
+}
+
+size_t pattern_group_count(const struct pattern *pattern)
+{
+	return pattern->tree.group_count;
+}
+
+static struct dfa *automaton(struct pattern *pattern, enum dfa_kind kind)
+{
+	struct dfa *dfa = &pattern->automata[kind];
+
+	if (!dfa->table)
+		dfa_init(dfa, kind, &pattern->tree, &pattern->credit);
+	return dfa;
+}
+
+/* Once the credit is spent, the automata give up and what they found means nothing. */
+static enum pattern_result conclude(const struct pattern *pattern, bool matched,
+                                    struct buffer *error)
+{
+	if (pattern->credit >= 0)
+		return matched ? PATTERN_MATCH : PATTERN_NO_MATCH;
+	buffer_fail(error,
+	            "the pattern is too slow on this text: simplify it, lower its counts, or "
+	            "first narrow the text with a plainer pattern");
+	return PATTERN_FAILED;
+}
+
+static void earn_credit(struct pattern *pattern, size_t length)
+{
+	if (pattern->credit >= 0)
+		pattern->credit += CREDIT_PER_BYTE * (int64_t)(length + 1);
+	/* Easy text must not save up for a long stall. */
+	int64_t most = FIRST_CREDIT + CREDIT_PER_BYTE * (int64_t)length;
+
+	if (pattern->credit > most)
+		pattern->credit = most;
+}
+
+enum pattern_result pattern_find_lines(struct pattern *pattern, const char *block, size_t length,
+                                       struct pattern_lines *lines, struct buffer *error)
+{
+	struct line_finder *finder = &pattern->lines;
+
+	earn_credit(pattern, length);
+	finder->tree = &pattern->tree;
+	finder->dfa = automaton(pattern, DFA_LINES);
+	lines_find(finder, block, length);
+	*lines = (struct pattern_lines){finder->spans, pattern->credit < 0 ? 0 : finder->count};
+	return conclude(pattern, lines->count, error);
+}
+
+static void load_line(struct pattern *pattern, const char *line, size_t length)
+{
+	uint8_t *symbols = (uint8_t *)buffer_reserve(&pattern->symbol_room, length + 2) + 1;
+
+	earn_credit(pattern, length);
+	symbols[-1] = symbols[length] = SYMBOL_EDGE;
+	alphabet_translate(&pattern->tree.alphabet, line, length, symbols);
+	pattern->symbols = symbols;
+	pattern->length = length;
+}
+
+/* One backward pass notes every offset at which a match starts. */
+static void mark_starts(struct pattern *pattern)
+{
+	struct dfa *dfa = automaton(pattern, DFA_STARTS);
+	char *starts = buffer_reserve(&pattern->start_room, pattern->length + 1);
+	const uint8_t *symbols = pattern->symbols;
+	uint32_t state = dfa_start(dfa, SIDE_EDGE);
+
+	/* A position is judged once the character before it is read. */
+	for (ptrdiff_t position = (ptrdiff_t)pattern->length, at; position >= 0; position = at) {
+		for (at = position - 1; symbols[at] == SYMBOL_FILLER; at--)
+			starts[at] = false;
+		state = dfa_step(dfa, state, symbols[at]);
+		starts[position] = (char)dfa_matched(dfa, state);
+	}
+}
+
+/* The end of the longest match from `start`, or SIZE_MAX. */
+static size_t find_end(struct pattern *pattern, size_t start)
+{
+	struct dfa *dfa = automaton(pattern, DFA_ENDS);
+	const uint8_t *symbols = pattern->symbols;
+	uint32_t state = dfa_start(dfa, side_before(dfa->alphabet, symbols + start));
+	size_t end = SIZE_MAX, at = start;
+
+	for (; at <= pattern->length && state != DFA_SETTLED; at++) {
+		state = dfa_step(dfa, state, symbols[at]);
+		if (dfa_matched(dfa, state) && symbols[at] != SYMBOL_FILLER)
+			end = at;
+	}
+	pattern->credit -= (int64_t)(at - start);
+	return end;
+}
+
+static bool find_groups(struct pattern *pattern, struct pattern_span *spans)
+{
+	struct subject subject = {pattern->symbols, spans[0]};
+
+	return groups_find(&pattern->groups, &automaton(pattern, DFA_ENDS)->program,
+	                   &pattern->tree.alphabet, subject, spans, &pattern->credit);
+}
+
+enum pattern_result pattern_find(struct pattern *pattern, const char *line, size_t length,
+                                 size_t from, struct pattern_span *spans, size_t span_count,
+                                 struct buffer *error)
+{
+	if (from > length)
+		return PATTERN_NO_MATCH;
+	if (from == 0 || !pattern->start_room.data || length != pattern->length) {
+		load_line(pattern, line, length);
+		mark_starts(pattern);
+	}
+	const char *starts = pattern->start_room.data;
+	const char *start = memchr(starts + from, true, length + 1 - from);
+
+	if (!start || !span_count)
+		return conclude(pattern, start, error);
+	struct pattern_span found[PATTERN_SPANS] = {
+	    {start - starts, find_end(pattern, start - starts)}};
+
+	if (span_count > 1 && pattern->credit >= 0 && !find_groups(pattern, found) &&
+	    pattern->credit >= 0) {
+		buffer_fail(error,
+		            "a match of %zu bytes is too long to divide among these groups: "
+		            "shorten the line first, or match less of it",
+		            found[0].end - found[0].start);
+		return PATTERN_FAILED;
+	}
+	memcpy(spans, found, span_count * sizeof(*spans));
+	return conclude(pattern, true, error);
+}
+
+enum pattern_result pattern_match_whole(struct pattern *pattern, const char *value, size_t length,
+                                        struct buffer *error)
+{
+	load_line(pattern, value, length);
+	buffer_free(&pattern->start_room);
+	return conclude(pattern, find_end(pattern, 0) == length, error);
+}
+
+void pattern_free(struct pattern *pattern)
+{
+	if (!pattern)
+		return;
+	for (int kind = 0; kind < DFA_KINDS; kind++)
+		dfa_free(&pattern->automata[kind]);
+	lines_free(&pattern->lines);
+	groups_free(&pattern->groups);
+	buffer_free(&pattern->symbol_room);
+	buffer_free(&pattern->start_room);
+	tree_free(&pattern->tree);
+	free(pattern);
+}
