@@ -1,6 +1,7 @@
 /* commands.json, checked and with its defaults filled in. See commands.json(5). */
 #pragma once
 
+#include <cjson/cJSON.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,6 +10,8 @@
 enum {
 	COMMANDS_MAX_BYTES = 4 << 20,
 	COMMAND_NAME_MAX = 128, /* lock names too */
+	COMMAND_MAX_PARAMS = 64,
+	COMMAND_MAX_SECONDS = 365 * 24 * 3600, /* for every duration, a caller's wait too */
 };
 
 /* A list of strings, with a NULL after the last. */
@@ -27,6 +30,23 @@ struct confinement {
 	struct strings write; /* absolute */
 };
 
+enum param_type { PARAM_STRING, PARAM_INTEGER, PARAM_BOOLEAN, PARAM_ENUM, PARAM_PATH };
+
+struct param {
+	const char *name;
+	enum param_type type;
+	bool required;
+	const char *description, *pattern, *flag; /* or NULL */
+	const cJSON *fallback;                    /* "default", or NULL */
+	double min, max;                          /* infinite when not set */
+	struct strings values;
+};
+
+struct params {
+	struct param *items;
+	size_t count;
+};
+
 struct command {
 	const char *name, *description;
 	struct strings argv; /* still holds {name} placeholders */
@@ -42,6 +62,8 @@ struct command {
 	struct strings inherit;
 	struct limits limits;
 	struct confinement confine;
+	struct strings allowed_args; /* none means any */
+	struct params params;
 };
 
 struct commands {
@@ -49,6 +71,7 @@ struct commands {
 	size_t count;
 	double max_wait, cache_ttl; /* seconds */
 	uint64_t cache_size;
+	struct reader *reader; /* owns all of the above */
 };
 
 /*

@@ -1,5 +1,4 @@
-/* Strict JSON on top of cJSON, which alone would accept or cut short what these functions refuse.
- */
+/* Strict JSON on top of cJSON, which alone would accept or cut short what is refused here. */
 #pragma once
 
 #include <cjson/cJSON.h>
@@ -7,7 +6,10 @@
 
 #include "filters/buffer.h"
 
-enum { JSON_MAX_DEPTH = 64 };
+enum {
+	JSON_MAX_DEPTH = 64,
+	JSON_MAX_NUMBER_LENGTH = 63, /* all that cJSON reads */
+};
 
 struct json_span {
 	size_t start, length;
@@ -27,3 +29,8 @@ const char *json_member_text(const cJSON *object, const char *name);
 
 /* Where `node`, a part of the `root` that was parsed from `text`, is written there. */
 struct json_span json_locate(const char *text, size_t length, const cJSON *root, const cJSON *node);
+/* The offset at which the key of the member `node` is written. */
+size_t json_locate_key(const char *text, size_t length, const cJSON *root, const cJSON *node);
+
+/* Whether `node` is a whole number that a double holds exactly. */
+bool json_is_integer(const cJSON *node);

@@ -6,6 +6,12 @@
 #include "config/commands.h"
 #include "filters/pipe/pipe.h"
 
+enum {
+	POLICY_MAX_ARGS = 1024,
+	POLICY_MAX_VALUE_BYTES = 32 << 10,
+	POLICY_MAX_ARGS_BYTES = 256 << 10,
+};
+
 struct invocation {
 	struct strings argv;   /* complete; empty for a call with a cache_id */
 	char *cwd;             /* absolute */
@@ -17,10 +23,17 @@ struct invocation {
 	/* For the audit log, as the caller gave them; set even when the call is refused. */
 	struct buffer args_json;   /* an array */
 	struct buffer params_json; /* an object; empty when there are none */
+	char cache_id_text[sizeof "01234567-89ab-cdef-0123-456789abcdef"];
 };
 
-/* `arguments` may be NULL. False, with the refused value, the rule and what is allowed in
- * `refusal`. */
+/*
+ * `arguments` may be NULL, and must outlive the invocation, which needs freeing either way. False,
+ * with the refused value, the rule and what is allowed in `refusal`.
+ */
 bool policy_admit(const struct command *, const cJSON *arguments, struct invocation *,
                   struct buffer *refusal);
 void invocation_free(struct invocation *);
+
+/* Whether a call's parameter of this name has a meaning of its own, so that no param may take it.
+ */
+bool policy_reserves(const char *name);

@@ -1,0 +1,188 @@
+#include "config/argv.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/json.h"
+#include "config/message.h"
+#include "config/params.h"
+#include "config/value.h"
+#include "filters/alloc.h"
+
+static void make_room(struct strings *argv, size_t more)
+{
+	argv->items = alloc_resize(argv->items, argv->count + more + 1, sizeof(char *));
+	memset(argv->items + argv->count, 0, (more + 1) * sizeof(char *));
+}
+
+static bool starts_an_argument(const struct command *command, const struct param *param)
+{
+	const struct param *first;
+	const char *end;
+
+	for (char **element = command->argv.items; *element; element++)
+		if (params_next_placeholder(command->params, *element, &first, &end) == *element &&
+		    first == param)
+			return true;
+	return false;
+}
+
+/* Flags and enum values are the operator's own words, and a negative "min" is their consent. */
+static bool check_callers_text(const struct command *command, const struct param *param,
+                               const char *text, struct buffer *why)
+{
+	if (param->type == PARAM_BOOLEAN || param->type == PARAM_ENUM || isfinite(param->min))
+		return true;
+	/* Compilers and pytest read more options from @FILE. */
+	bool like_option = *text == '-' || (*text == '@' && param->type == PARAM_PATH);
+	if (like_option && starts_an_argument(command, param))
+		return buffer_fail(
+		    why,
+		    "it would be read as an option. Give a value that does not start with '%c'%s.",
+		    *text, param->type == PARAM_PATH ? ", or put ./ before it" : "");
+	return value_is_harmless(command, text, why);
+}
+
+static bool stays_under(const char *cwd, const char *path, struct buffer *why)
+{
+	char *resolved = value_resolve_under(cwd, path, why);
+	bool stays = resolved;
+
+	free(resolved);
+	return stays;
+}
+
+/* Leaves `text` empty when the param is unset or false. */
+static bool take_param(const struct command *command, const struct param *param, const cJSON *given,
+                       const char *cwd, struct buffer *text, struct buffer *refusal)
+{
+	const cJSON *node = given ? given : param->fallback;
+	struct buffer why = {0};
+
+	if (!node && param->required) {
+		buffer_format(refusal, "Parameter '%s' is required: give ", param->name);
+		value_describe_param(param, refusal);
+		return buffer_fail(refusal, ".");
+	}
+	bool taken =
+	    !node || (value_of_param(param, node, text, &why) &&
+	              (!given || check_callers_text(command, param, buffer_text(text), &why)) &&
+	              (param->type != PARAM_PATH || stays_under(cwd, buffer_text(text), &why)));
+	if (!taken)
+		value_refuse(refusal, param->name, node, buffer_text(&why));
+	buffer_free(&why);
+	return taken;
+}
+
+/* NULL for an element that is dropped. A value is never searched for placeholders. */
+static char *fill_element(struct params params, const char *rest, const struct buffer *values)
+{
+	struct buffer element = {0};
+	const struct param *param;
+
+	for (const char *place, *end; (place = params_next_placeholder(params, rest, &param, &end));
+	     rest = end) {
+		const struct buffer *value = &values[param - params.items];
+
+		if (!value->length) {
+			buffer_free(&element);
+			return NULL;
+		}
+		buffer_append(&element, rest, place - rest);
+		buffer_append(&element, value->data, value->length);
+	}
+	buffer_print(&element, rest);
+	return buffer_text(&element);
+}
+
+bool argv_fill(const struct command *command, const cJSON *arguments, struct invocation *invocation,
+               struct buffer *refusal)
+{
+	struct params params = command->params;
+	struct buffer *values = alloc_zeroed(params.count, sizeof *values);
+	struct strings *argv = &invocation->argv;
+	bool filled = true;
+
+	for (size_t i = 0; filled && i < params.count; i++)
+		filled = take_param(command, &params.items[i],
+		                    value_given(arguments, params.items[i].name), invocation->cwd,
+		                    &values[i], refusal);
+	make_room(argv, command->argv.count);
+	for (size_t i = 0; filled && i < command->argv.count; i++)
+		if ((argv->items[argv->count] =
+		         fill_element(params, command->argv.items[i], values)))
+			argv->count++;
+	for (size_t i = 0; i < params.count; i++)
+		buffer_free(&values[i]);
+	free(values);
+	return filled;
+}
+
+/* `patterns` holds allowed_args, each compiled when it is first needed. */
+static bool is_allowed(struct strings sources, struct pattern **patterns, const char *arg,
+                       struct buffer *why)
+{
+	enum pattern_result result = sources.count ? PATTERN_NO_MATCH : PATTERN_MATCH;
+
+	for (size_t i = 0; result == PATTERN_NO_MATCH && i < sources.count; i++) {
+		if (!patterns[i] && !(patterns[i] = value_compile_pattern(sources.items[i], why)))
+			return false;
+		result = pattern_match_whole(patterns[i], arg, strlen(arg), why);
+	}
+	if (result == PATTERN_NO_MATCH) {
+		buffer_print(why, "it is not in allowed_args. ");
+		value_describe_allowed_args(sources, why);
+	}
+	return result == PATTERN_MATCH;
+}
+
+static bool check_shape(const cJSON *args, struct buffer *refusal)
+{
+	size_t count = 0, bytes = 0;
+	bool all_strings = cJSON_IsArray(args);
+
+	for (const cJSON *arg = args->child; arg && (all_strings &= cJSON_IsString(arg));
+	     arg = arg->next) {
+		count++;
+		bytes += strlen(arg->valuestring);
+	}
+	if (!all_strings)
+		return value_refuse(refusal, "args", args,
+		                    "it must be an array of strings, one for each argument, as in "
+		                    "[\"-k\", \"a or b\"].");
+	if (count > POLICY_MAX_ARGS || bytes > POLICY_MAX_ARGS_BYTES)
+		return buffer_fail(
+		    refusal,
+		    "Parameter 'args' refused: the limit is %d arguments and %d bytes, and "
+		    "it has %zu and %zu. Split the call.",
+		    POLICY_MAX_ARGS, POLICY_MAX_ARGS_BYTES, count, bytes);
+	return true;
+}
+
+bool argv_extend(const struct command *command, const cJSON *args, struct invocation *invocation,
+                 struct buffer *refusal)
+{
+	if (!check_shape(args, refusal))
+		return false;
+	struct pattern **patterns =
+	    alloc_zeroed(command->allowed_args.count, sizeof(struct pattern *));
+	struct strings *argv = &invocation->argv;
+	struct buffer why = {0};
+	const cJSON *arg = args->child;
+
+	make_room(argv, cJSON_GetArraySize(args));
+	for (; arg && value_is_harmless(command, arg->valuestring, &why) &&
+	       is_allowed(command->allowed_args, patterns, arg->valuestring, &why);
+	     arg = arg->next)
+		argv->items[argv->count++] = alloc_copy(arg->valuestring);
+	if (arg)
+		buffer_format(refusal, "Argument %s refused: %s", QUOTED(arg->valuestring),
+		              buffer_text(&why));
+	for (size_t i = 0; i < command->allowed_args.count; i++)
+		if (patterns[i])
+			pattern_free(patterns[i]);
+	free(patterns);
+	buffer_free(&why);
+	return !arg;
+}

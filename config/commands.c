@@ -1,0 +1,319 @@
+#include "config/commands.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/json.h"
+#include "config/params.h"
+#include "config/reader.h"
+#include "filters/alloc.h"
+#include "filters/pipe/pipe.h"
+
+enum { LEAST_MEMORY = 1 << 20 };
+
+static bool is_name(const char *text)
+{
+	size_t length = 0;
+
+	while (isalnum((unsigned char)text[length]) ||
+	       (length && text[length] && strchr("_-.:", text[length])))
+		length++;
+	return length && length <= COMMAND_NAME_MAX && !text[length];
+}
+
+#define NAME_RULE "a letter or digit, then letters, digits or _ - . : up to 128 in all"
+
+static bool read_argv(struct reader *reader, const cJSON *node, void *field)
+{
+	const char *program;
+
+	if (!cJSON_IsArray(node) || !node->child)
+		return reader_fail(reader, node,
+		                   "give the program and each argument as a list, as in [\"make\", "
+		                   "\"test\"]: no shell splits a string");
+	return read_filled_string(reader, node->child, &program) &&
+	       reader_list(reader, node, read_string, field);
+}
+
+static bool read_allowed_args(struct reader *reader, const cJSON *node, void *field)
+{
+	return reader_list(reader, node, read_pattern, field) &&
+	       (node->child || reader_fail(reader, node,
+	                                   "is empty: list a pattern, or remove it along with "
+	                                   "\"allow_extra_args\""));
+}
+
+static bool is_variable(const char *name)
+{
+	return *name && !strchr(name, '=');
+}
+
+static bool read_env(struct reader *reader, const cJSON *node, void *field)
+{
+	struct strings *env = field;
+	const char *value;
+
+	if (!cJSON_IsObject(node))
+		return reader_fail(reader, node, "give an object, as in {\"CI\": \"1\"}");
+	env->items = reader_allocate(reader, cJSON_GetArraySize(node) + 1, sizeof(char *));
+	for (const cJSON *member = node->child; member; member = member->next) {
+		if (!is_variable(member->string))
+			return reader_fail_key(reader, member,
+			                       "give a variable's name, without '='");
+		if (!read_string(reader, member, &value))
+			return false;
+		env->items[env->count++] = reader_join(reader, member->string, "=", value, NULL);
+	}
+	return true;
+}
+
+static bool read_variable(struct reader *reader, const cJSON *node, void *field)
+{
+	return read_string(reader, node, field) &&
+	       (is_variable(node->valuestring) ||
+	        reader_fail(reader, node,
+	                    "give a variable's name, without '=': \"env\" sets values"));
+}
+
+static bool read_inherit_env(struct reader *reader, const cJSON *node, void *target)
+{
+	struct command *command = target;
+
+	command->inherit_all = cJSON_IsTrue(node);
+	if (cJSON_IsArray(node))
+		return reader_list(reader, node, read_variable, &command->inherit);
+	return cJSON_IsBool(node) ||
+	       reader_fail(reader, node, "give true, false or a list of names, as in [\"PATH\"]");
+}
+
+static bool read_pipe(struct reader *reader, const cJSON *node, void *field)
+{
+	struct buffer cause = {0};
+
+	if (!read_filled_string(reader, node, field))
+		return false;
+	if (reader->trusted)
+		return true;
+	struct pipe *pipe = pipe_parse(node->valuestring, strlen(node->valuestring), &cause);
+	if (pipe)
+		pipe_free(pipe);
+	else
+		reader_fail(reader, node, "%s", buffer_text(&cause));
+	buffer_free(&cause);
+	return pipe;
+}
+
+static bool read_lock(struct reader *reader, const cJSON *node, void *field)
+{
+	return read_string(reader, node, field) &&
+	       (is_name(node->valuestring) || reader_fail(reader, node, "give a name: " NAME_RULE));
+}
+
+static bool read_user(struct reader *reader, const cJSON *node, void *field)
+{
+	char uid[24];
+
+	if (cJSON_IsString(node))
+		return read_filled_string(reader, node, field);
+	if (!json_is_integer(node) || node->valuedouble < 0 || node->valuedouble >= UINT32_MAX)
+		return reader_fail(reader, node, "give an account's name, a UID or \"UID:GID\"");
+	snprintf(uid, sizeof uid, "%u", (unsigned)node->valuedouble);
+	*(const char **)field = reader_join(reader, uid, NULL);
+	return true;
+}
+
+static bool read_memory(struct reader *reader, const cJSON *node, void *field)
+{
+	return read_size(reader, node, field) &&
+	       (*(uint64_t *)field >= LEAST_MEMORY ||
+	        reader_fail(
+	            reader, node,
+	            "is under 1M, as a bare number counts bytes: add a unit, as in \"512M\""));
+}
+
+static bool read_limits(struct reader *reader, const cJSON *node, void *field)
+{
+	static const struct key keys[] = {
+	    {"memory", read_memory, offsetof(struct limits, memory)},
+	    {"cpu_seconds", read_count, offsetof(struct limits, cpu_seconds)},
+	    {"processes", read_count, offsetof(struct limits, processes)},
+	    {"file_size", read_size, offsetof(struct limits, file_size)},
+	    {0},
+	};
+
+	return reader_object(reader, node, keys, field);
+}
+
+static bool read_paths(struct reader *reader, const cJSON *node, void *field)
+{
+	return reader_list(reader, node, read_path, field);
+}
+
+static bool read_confine(struct reader *reader, const cJSON *node, void *field)
+{
+	static const struct key keys[] = {
+	    {"write", read_paths, offsetof(struct confinement, write)},
+	    {"network", read_boolean, offsetof(struct confinement, network)},
+	    {0},
+	};
+
+	((struct confinement *)field)->enabled = true;
+	return reader_object(reader, node, keys, field);
+}
+
+#define ENTRY(field) offsetof(struct command, field)
+
+static const struct key entry_keys[] = {
+    {"command", read_argv, ENTRY(argv)},
+    {"allow_extra_args", read_boolean, ENTRY(allow_extra_args)},
+    {"cwd", read_path, ENTRY(cwd)},
+    {"timeout", read_seconds, ENTRY(timeout)},
+    {"description", read_filled_string, ENTRY(description)},
+    {"allow_metacharacters", read_boolean, ENTRY(allow_metacharacters)},
+    {"allowed_args", read_allowed_args, ENTRY(allowed_args)},
+    {"params", read_params, ENTRY(params)},
+    {"allow_cwd", read_boolean, ENTRY(allow_cwd)},
+    {"env", read_env, ENTRY(env)},
+    {"inherit_env", read_inherit_env, 0},
+    {"default_pipe", read_pipe, ENTRY(default_pipe)},
+    {"raw", read_boolean, ENTRY(raw)},
+    {"max_output", read_size_or_zero, ENTRY(max_output)},
+    {"max_capture", read_size, ENTRY(max_capture)},
+    {"keep_daemons", read_boolean, ENTRY(keep_daemons)},
+    {"lock", read_lock, ENTRY(lock)},
+    {"read_only", read_boolean, ENTRY(read_only)},
+    {"queue", read_seconds_or_zero, ENTRY(queue)},
+    {"limits", read_limits, ENTRY(limits)},
+    {"user", read_user, ENTRY(user)},
+    {"confine", read_confine, ENTRY(confine)},
+    {0},
+};
+
+static const char *default_description(struct reader *reader, struct strings argv)
+{
+	static const char start[] = "Execute:";
+	size_t size = sizeof start;
+
+	for (size_t i = 0; i < argv.count; i++)
+		size += 1 + strlen(argv.items[i]);
+	char *description = reader_allocate(reader, size, 1), *end = stpcpy(description, start);
+	for (size_t i = 0; i < argv.count; i++)
+		end = stpcpy(stpcpy(end, " "), argv.items[i]);
+	return description;
+}
+
+static bool read_entry(struct reader *reader, const cJSON *node, struct command *command)
+{
+	command->name = node->string;
+	if (!is_name(command->name))
+		return reader_fail_key(reader, node, "name the tool with " NAME_RULE);
+	if (!reader_object(reader, node, entry_keys, command))
+		return false;
+	if (!command->argv.count)
+		return reader_fail_key(
+		    reader, node,
+		    "\"command\" is missing: add it, as in \"command\": [\"make\", \"test\"]");
+	if (command->allowed_args.count && !command->allow_extra_args)
+		return reader_fail_key(
+		    reader, json_member(node, "allowed_args"),
+		    "has no effect alone: add \"allow_extra_args\": true, or remove it");
+	if (!command->description)
+		command->description = default_description(reader, command->argv);
+	return !command->params.count || params_check_placeholders(reader, node, command);
+}
+
+struct file {
+	struct commands commands;
+	struct command defaults;
+	const cJSON *entries; /* read last, since the defaults may follow them */
+};
+
+static const struct key file_keys[] = {
+    {"commands", read_node, offsetof(struct file, entries)},
+    {"default_timeout", read_seconds, offsetof(struct file, defaults.timeout)},
+    {"max_output", read_size_or_zero, offsetof(struct file, defaults.max_output)},
+    {"max_capture", read_size, offsetof(struct file, defaults.max_capture)},
+    {"max_wait", read_seconds, offsetof(struct file, commands.max_wait)},
+    {"cache_ttl", read_seconds, offsetof(struct file, commands.cache_ttl)},
+    {"cache_size", read_size, offsetof(struct file, commands.cache_size)},
+    {0},
+};
+
+static char *no_strings[1];
+
+static const struct file built_in = {
+    .commands = {.max_wait = 240, .cache_ttl = 24 * 3600, .cache_size = 1 << 30},
+    .defaults = {.timeout = 60,
+                 .max_output = 25000,
+                 .max_capture = 256 << 20,
+                 .lock = "",
+                 .inherit_all = true,
+                 .env.items = no_strings,
+                 .inherit.items = no_strings,
+                 .confine.write.items = no_strings,
+                 .allowed_args.items = no_strings},
+};
+
+static bool read_file(struct reader *reader, struct file *file)
+{
+	const cJSON here = {.type = cJSON_String, .valuestring = "."};
+	struct commands *commands = &file->commands;
+
+	if (!reader_open(reader) || !reader_object(reader, reader->root, file_keys, file) ||
+	    !read_path(reader, &here, &file->defaults.cwd))
+		return false;
+	if (!cJSON_IsObject(file->entries))
+		return reader_fail(reader, file->entries ? file->entries : reader->root,
+		                   "give \"commands\" as an object of tools, as in {\"commands\": "
+		                   "{\"test\": {\"command\": [\"make\", \"test\"]}}}");
+
+	commands->entries =
+	    reader_allocate(reader, cJSON_GetArraySize(file->entries), sizeof(struct command));
+	for (const cJSON *node = file->entries->child; node; node = node->next) {
+		if (reader_skips(node))
+			continue;
+		struct command *command = &commands->entries[commands->count++];
+		*command = file->defaults;
+		if (!read_entry(reader, node, command))
+			return false;
+	}
+	return true;
+}
+
+struct commands *commands_parse(const char *text, size_t length, const char *path, bool trusted,
+                                struct buffer *error)
+{
+	struct reader *reader = alloc_zeroed(1, sizeof *reader);
+	struct file *file = reader_allocate(reader, 1, sizeof *file);
+
+	reader->path = path;
+	reader->text = text;
+	reader->length = length;
+	reader->trusted = trusted;
+	reader->error = error;
+	*file = built_in;
+	file->commands.reader = reader;
+	if (read_file(reader, file))
+		return &file->commands;
+	commands_free(&file->commands);
+	return NULL;
+}
+
+const struct command *commands_find(const struct commands *commands, const char *name)
+{
+	for (size_t i = 0; i < commands->count; i++)
+		if (strcmp(commands->entries[i].name, name) == 0)
+			return &commands->entries[i];
+	return NULL;
+}
+
+void commands_free(struct commands *commands)
+{
+	if (!commands)
+		return;
+	struct reader *reader = commands->reader;
+	reader_close(reader);
+	free(reader);
+}

@@ -1,0 +1,59 @@
+/* Reads a JSON file into structs, by tables of keys, and says where in the file a fault is. */
+#pragma once
+
+#include <stddef.h>
+
+#include "config/commands.h"
+
+struct reader {
+	/* For the time of the reading. */
+	const char *path, *text;
+	size_t length;
+	bool trusted;
+	struct buffer *error;
+
+	cJSON *root;
+	struct block *blocks;
+};
+
+/* Checks `node` and stores it in `field`. False after reader_fail(). */
+typedef bool key_reader(struct reader *, const cJSON *node, void *field);
+
+/* A table ends with an empty row. */
+struct key {
+	const char *name;
+	key_reader *read;
+	size_t offset;
+};
+
+/* Parses the text into `root`. */
+bool reader_open(struct reader *);
+/* Frees the tree and all that came from the functions below. */
+void reader_close(struct reader *);
+void *reader_allocate(struct reader *, size_t count, size_t size);
+/* Copies the strings before the NULL, one after another. */
+char *reader_join(struct reader *, ...) __attribute__((sentinel));
+
+/* Starts the error with "PATH:LINE:COLUMN: KEY: " and the message, and returns false. */
+bool reader_fail(struct reader *, const cJSON *node, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* The same, pointing at the member's key. */
+bool reader_fail_key(struct reader *, const cJSON *node, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Whether the member's key is one that is free for notes. */
+bool reader_skips(const cJSON *member);
+/* Refuses keys that are not in the table, and passes over those that are null. */
+bool reader_object(struct reader *, const cJSON *node, const struct key *, void *target);
+/* Fills a struct strings, reading each item into a const char * with `read_item`. */
+bool reader_list(struct reader *, const cJSON *node, key_reader *read_item, struct strings *);
+
+key_reader read_node;                          /* const cJSON *, for reading later */
+key_reader read_boolean;                       /* bool */
+key_reader read_string, read_filled_string;    /* const char * */
+key_reader read_pattern;                       /* const char *, an extended regular expression */
+key_reader read_path;                          /* const char *, made absolute */
+key_reader read_integer;                       /* double */
+key_reader read_count;                         /* uint64_t, above 0 */
+key_reader read_size, read_size_or_zero;       /* uint64_t: 1024 or "1K" */
+key_reader read_seconds, read_seconds_or_zero; /* double: 90 or "1.5m" */

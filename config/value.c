@@ -1,0 +1,242 @@
+#include "config/value.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "config/json.h"
+#include "config/message.h"
+#include "config/policy.h"
+#include "filters/alloc.h"
+
+const cJSON *value_given(const cJSON *arguments, const char *name)
+{
+	const cJSON *node = json_member(arguments, name);
+
+	return cJSON_IsString(node) && !*node->valuestring ? NULL : node;
+}
+
+bool value_refuse(struct buffer *refusal, const char *name, const cJSON *node, const char *why)
+{
+	char *printed = cJSON_IsString(node) ? NULL : cJSON_PrintUnformatted(node);
+	const char *shown = printed ? printed : node->valuestring;
+
+	buffer_format(refusal, "Parameter '%s' refused with the value %s: %s", name,
+	              QUOTED(shown ? shown : ""), why);
+	free(printed);
+	return false;
+}
+
+bool value_boolean(const cJSON *node, bool *truth)
+{
+	const char *text = cJSON_IsString(node) ? node->valuestring : "";
+
+	*truth = cJSON_IsTrue(node) || strcasecmp(text, "true") == 0;
+	return *truth || cJSON_IsFalse(node) || strcasecmp(text, "false") == 0;
+}
+
+bool value_number(const cJSON *node, double *number)
+{
+	char *end;
+
+	*number = node->valuedouble;
+	if (!cJSON_IsString(node))
+		return cJSON_IsNumber(node) && isfinite(*number);
+	const char *text = node->valuestring;
+	*number = strtod(text, &end);
+	return end > text && !*end && !text[strspn(text, "+-.0123456789eE")] && isfinite(*number);
+}
+
+struct pattern *value_compile_pattern(const char *source, struct buffer *error)
+{
+	struct pattern_options options = {.syntax = PATTERN_EXTENDED, .dialect = PATTERN_SED};
+
+	return pattern_compile(source, strlen(source), options, error);
+}
+
+bool value_is_harmless(const struct command *command, const char *value, struct buffer *why)
+{
+	static const char *const metacharacters[] = {";", "&&", "|", "`", "$(", ">", "<", "\n"};
+
+	if (strlen(value) > POLICY_MAX_VALUE_BYTES)
+		return buffer_fail(why, "it is over the limit of %d bytes.",
+		                   POLICY_MAX_VALUE_BYTES);
+	for (size_t i = 0; !command->allow_metacharacters && i < COUNT(metacharacters); i++)
+		if (strstr(value, metacharacters[i]))
+			return buffer_fail(
+			    why,
+			    "it contains the shell metacharacter %s. No value may hold ; && | "
+			    "` $( > < or a newline, unless the operator sets "
+			    "allow_metacharacters for this tool. To filter output, use 'pipe'.",
+			    QUOTED(metacharacters[i]));
+	return true;
+}
+
+void value_describe_param(const struct param *param, struct buffer *text)
+{
+	static const char *const kinds[] = {
+	    [PARAM_STRING] = "a string",
+	    [PARAM_INTEGER] = "an integer",
+	    [PARAM_BOOLEAN] = "true or false",
+	    [PARAM_ENUM] = "one of ",
+	    [PARAM_PATH] = "a path under the working directory",
+	};
+
+	buffer_print(text, kinds[param->type]);
+	message_list(text, param->values);
+	if (isfinite(param->min) && isfinite(param->max))
+		buffer_format(text, " from %.0f to %.0f", param->min, param->max);
+	else if (isfinite(param->min))
+		buffer_format(text, " of at least %.0f", param->min);
+	else if (isfinite(param->max))
+		buffer_format(text, " of at most %.0f", param->max);
+	if (param->pattern)
+		buffer_format(text, " matching /%s/ whole", param->pattern);
+}
+
+void value_describe_allowed_args(struct strings patterns, struct buffer *text)
+{
+	buffer_print(text, "Each argument must match one of these regular expressions whole:");
+	for (size_t i = 0; i < patterns.count; i++)
+		buffer_format(text, " /%s/", patterns.items[i]);
+}
+
+static bool take_integer(const struct param *param, const cJSON *node, struct buffer *text)
+{
+	cJSON number = {.type = cJSON_Number};
+
+	if (!value_number(node, &number.valuedouble) || !json_is_integer(&number) ||
+	    number.valuedouble < param->min || number.valuedouble > param->max)
+		return false;
+	buffer_format(text, "%lld", (long long)number.valuedouble);
+	return true;
+}
+
+static bool take_boolean(const struct param *param, const cJSON *node, struct buffer *text)
+{
+	bool truth;
+
+	if (!value_boolean(node, &truth))
+		return false;
+	buffer_print(text, truth ? param->flag : "");
+	return true;
+}
+
+static bool is_listed(const char *value, struct strings list)
+{
+	for (size_t i = 0; i < list.count; i++)
+		if (strcmp(list.items[i], value) == 0)
+			return true;
+	return false;
+}
+
+static bool matches(const char *value, const char *source, struct buffer *why)
+{
+	size_t said = why->length;
+	struct pattern *pattern = value_compile_pattern(source, why);
+	bool matched =
+	    pattern && pattern_match_whole(pattern, value, strlen(value), why) == PATTERN_MATCH;
+
+	if (pattern)
+		pattern_free(pattern);
+	if (why->length > said)
+		buffer_print(why, "; ");
+	return matched;
+}
+
+static bool take_string(const struct param *param, const cJSON *node, struct buffer *text,
+                        struct buffer *why)
+{
+	if (!cJSON_IsString(node) ||
+	    (param->type == PARAM_ENUM && !is_listed(node->valuestring, param->values)) ||
+	    (param->pattern && !matches(node->valuestring, param->pattern, why)))
+		return false;
+	buffer_print(text, node->valuestring);
+	return true;
+}
+
+bool value_of_param(const struct param *param, const cJSON *node, struct buffer *text,
+                    struct buffer *why)
+{
+	if (param->type == PARAM_INTEGER   ? take_integer(param, node, text)
+	    : param->type == PARAM_BOOLEAN ? take_boolean(param, node, text)
+	                                   : take_string(param, node, text, why))
+		return true;
+	buffer_print(why, "it must be ");
+	value_describe_param(param, why);
+	return buffer_fail(why, ".");
+}
+
+/* As realpath(3), for an absolute path whose last components may be missing. Changes `path`. */
+static bool resolve_existing_part(char *path, char real[PATH_MAX], const char **missing)
+{
+	char *cut = path + strlen(path);
+	struct stat link;
+
+	for (;;) {
+		char kept = *cut;
+
+		*cut = '\0';
+		bool resolved = realpath(*path ? path : "/", real);
+		int cause = errno;
+		/* What a dangling link would create could be anywhere. */
+		bool absent = !resolved && cause == ENOENT && lstat(path, &link) != 0;
+		char *slash = strrchr(path, '/');
+		*cut = kept;
+		*missing = cut;
+		errno = cause;
+		if (!absent || !slash)
+			return resolved;
+		cut = slash;
+		while (cut > path && cut[-1] == '/')
+			cut--;
+	}
+}
+
+static bool goes_up(const char *path)
+{
+	for (const char *up = path; (up = strstr(up, "/..")); up++)
+		if (up[3] == '/' || !up[3])
+			return true;
+	return false;
+}
+
+static bool is_under(const char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	return length == 1 ||
+	       (strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/'));
+}
+
+char *value_resolve_under(const char *folder, const char *path, struct buffer *why)
+{
+	char base[PATH_MAX], real[PATH_MAX], *resolved = NULL;
+	const char *missing;
+
+	if (!realpath(folder, base)) {
+		buffer_format(why,
+		              "the working directory %s cannot be used: %s. Tell the operator.",
+		              QUOTED(folder), strerror(errno));
+		return NULL;
+	}
+	/* The slash makes lstat(2) follow a dangling link, so it goes. */
+	char *whole = path[0] == '/' ? alloc_copy(path) : alloc_format("%s/%s", base, path);
+	for (size_t length = strlen(whole); length > 1 && whole[length - 1] == '/';)
+		whole[--length] = '\0';
+	/* One message for all, lest it tell what exists outside. */
+	if (strlen(whole) < PATH_MAX && resolve_existing_part(whole, real, &missing) &&
+	    !goes_up(missing) && is_under(real, base))
+		resolved = alloc_format("%s%s", real, missing);
+	else
+		buffer_format(why,
+		              "it does not resolve to a place under %s, symlinks followed. "
+		              "Give a path relative to that folder.",
+		              QUOTED(base));
+	free(whole);
+	return resolved;
+}

@@ -1,0 +1,72 @@
+#include "handler/cli/tool_arguments.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/json.h"
+#include "config/message.h"
+#include "filters/alloc.h"
+#include "handler/cli/cli.h"
+
+enum { OPERAND = 1 };
+
+static void add_param(cJSON *arguments, const char *assignment)
+{
+	size_t length = strcspn(assignment, "=");
+
+	if (!length || !assignment[length])
+		errx(EXIT_USAGE, "--param takes NAME=VALUE, not %s", QUOTED(assignment));
+	char *name = alloc_format("%.*s", (int)length, assignment);
+	cJSON_AddStringToObject(arguments, name, assignment + length + 1);
+	free(name);
+}
+
+/* What a bridge would refuse to parse is refused here: a repeated name, invalid UTF-8. */
+static void check_strictly(const cJSON *arguments)
+{
+	struct buffer error = {0};
+	char *text = cJSON_PrintUnformatted(arguments);
+	cJSON *parsed = json_parse(text, text ? strlen(text) : 0, &error, NULL);
+
+	if (!parsed)
+		errx(EXIT_USAGE, "in the tool's arguments: %s", buffer_text(&error));
+	cJSON_Delete(parsed);
+	free(text);
+}
+
+cJSON *tool_arguments_parse(int argc, char **argv, const char **tool)
+{
+	static const struct option options[] = {
+	    {"pipe", required_argument, NULL, 'p'},
+	    {"param", required_argument, NULL, 'P'},
+	    {"cwd", required_argument, NULL, 'c'},
+	    {0},
+	};
+	cJSON *arguments = cJSON_CreateObject();
+
+	*tool = NULL;
+	opterr = 0;
+	for (int option; (option = getopt_long(argc, argv, "-:", options, NULL)) != -1;) {
+		if (option == OPERAND && !*tool) {
+			*tool = optarg;
+		} else if (option == 'p' || option == 'c') {
+			cJSON_AddStringToObject(arguments, option == 'p' ? "pipe" : "cwd", optarg);
+		} else if (option == 'P') {
+			add_param(arguments, optarg);
+		} else {
+			if (option != ':')
+				warnx("the command's own arguments go after --");
+			cli_usage();
+		}
+	}
+	if (!*tool)
+		cli_usage();
+	if (optind < argc)
+		cJSON_AddItemToObject(
+		    arguments, "args",
+		    cJSON_CreateStringArray((const char *const *)argv + optind, argc - optind));
+	check_strictly(arguments);
+	return arguments;
+}

@@ -1,0 +1,137 @@
+#include "handler/mcp/tools.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "config/value.h"
+#include "filters/escape.h"
+
+/* Every tool repeats these, and a model pays for each byte in every conversation. */
+#define PIPE_PROPERTY                                                                              \
+	"\"pipe\":{\"type\":\"string\",\"description\":\"Output filter, e.g. 2>&1 | grep -E "      \
+	"'FAIL|error' | tail -20. Has grep, head, tail, sed, cut, sort, uniq, wc"
+
+static const char other_properties[] =
+    "\"cache\":{\"type\":\"boolean\",\"description\":\"Always return a cache_id\"},"
+    "\"cache_id\":{\"type\":\"string\",\"description\":\"From an earlier result: filter that "
+    "run's full output again, or wait for it, without rerunning\"},"
+    "\"wait\":{\"type\":\"number\",\"description\":\"Seconds until it answers running:true with a "
+    "cache_id; the run goes on\"},"
+    "\"stop\":{\"type\":\"boolean\",\"description\":\"With cache_id: end that run\"}}";
+
+/* Ends a property with `text` as its description, and frees the text. */
+static void end_property(struct buffer *json, struct buffer *text)
+{
+	buffer_print(json, ",\"description\":");
+	escape_string(json, buffer_text(text));
+	buffer_print(json, "},");
+	buffer_free(text);
+}
+
+static void describe_args(const struct command *command, struct buffer *json)
+{
+	struct buffer text = {0};
+
+	buffer_print(json, "\"args\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}");
+	buffer_print(&text, command->allow_metacharacters
+	                        ? "Extra arguments; no shell"
+	                        : "Extra arguments; no shell, and none of ; && | ` $( > <");
+	if (command->allowed_args.count) {
+		buffer_print(&text, ". ");
+		value_describe_allowed_args(command->allowed_args, &text);
+	}
+	end_property(json, &text);
+}
+
+/* Constraints are in the description too, since Codex shows the model no other keyword but enum. */
+static void describe_param(const struct param *param, struct buffer *json)
+{
+	const char *type = param->type == PARAM_INTEGER   ? "integer"
+	                   : param->type == PARAM_BOOLEAN ? "boolean"
+	                                                  : "string";
+	struct buffer text = {0};
+
+	buffer_format(json, "\"%s\":{\"type\":\"%s\"", param->name, type);
+	for (size_t i = 0; i < param->values.count; i++) {
+		buffer_print(json, i ? "," : ",\"enum\":[");
+		escape_string(json, param->values.items[i]);
+	}
+	buffer_print(json, param->values.count ? "]" : "");
+	if (isfinite(param->min))
+		buffer_format(json, ",\"minimum\":%.0f", param->min);
+	if (isfinite(param->max))
+		buffer_format(json, ",\"maximum\":%.0f", param->max);
+
+	if (param->description)
+		buffer_format(&text, "%s (", param->description);
+	if (param->flag)
+		buffer_format(&text, "adds %s", param->flag);
+	else
+		value_describe_param(param, &text);
+	if (param->fallback) {
+		char *fallback = cJSON_PrintUnformatted(param->fallback);
+
+		buffer_format(&text, "; default %s", fallback ? fallback : "");
+		free(fallback);
+	}
+	buffer_print(&text, param->description ? ")" : "");
+	end_property(json, &text);
+}
+
+static void describe_pipe(const struct command *command, struct buffer *json)
+{
+	struct escaper escaper;
+
+	buffer_print(json, PIPE_PROPERTY);
+	if (command->default_pipe) {
+		buffer_print(json, ". Give cat for no filter; the default is ");
+		sink_print(escaper_start(&escaper, json, ESCAPE_ONCE), command->default_pipe);
+		escaper_finish(&escaper);
+	}
+	buffer_print(json, "\"},");
+}
+
+static void list_required(struct params params, struct buffer *json)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < params.count; i++)
+		if (params.items[i].required) {
+			buffer_format(json, "%s\"%s\"", any ? "," : ",\"required\":[",
+			              params.items[i].name);
+			any = true;
+		}
+	buffer_print(json, any ? "]" : "");
+}
+
+static void describe_tool(const struct command *command, struct buffer *json)
+{
+	buffer_print(json, "{\"name\":");
+	escape_string(json, command->name);
+	buffer_print(json, ",\"description\":");
+	escape_string(json, command->description);
+	buffer_print(json, ",\"inputSchema\":{\"type\":\"object\",\"properties\":{");
+	for (size_t i = 0; i < command->params.count; i++)
+		describe_param(&command->params.items[i], json);
+	if (command->allow_extra_args)
+		describe_args(command, json);
+	if (command->allow_cwd)
+		buffer_print(json,
+		             "\"cwd\":{\"type\":\"string\",\"description\":\"Subfolder to run in, "
+		             "such as a git worktree; relative to the tool's own folder\"},");
+	describe_pipe(command, json);
+	buffer_append(json, other_properties, sizeof other_properties - 1);
+	list_required(command->params, json);
+	buffer_print(json, ",\"additionalProperties\":false}");
+	buffer_print(json, command->read_only ? ",\"annotations\":{\"readOnlyHint\":true}}" : "}");
+}
+
+void tools_describe(const struct commands *commands, struct buffer *json)
+{
+	buffer_print(json, "[");
+	for (size_t i = 0; i < commands->count; i++) {
+		buffer_print(json, i ? "," : "");
+		describe_tool(&commands->entries[i], json);
+	}
+	buffer_print(json, "]");
+}
