@@ -1,0 +1,245 @@
+#include "filters/pipe/stage.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "filters/alloc.h"
+#include "filters/lines.h"
+
+enum {
+	BLOCK = 128 << 10, /* bounds what a stage's lists of lines can take */
+	WORTH_PASSING = 8 << 10,
+	FLUSH_AT = 64 << 10,
+	CLOCK_EVERY = 1 << 20, /* bytes of work, since reading the CPU clock is a system call */
+};
+
+void stage_fail(struct stage *stage, const char *format, ...)
+{
+	struct tally *tally = stage->tally;
+	va_list arguments;
+
+	stage->is_done = true;
+	if (tally->failed)
+		return;
+	tally->failed = true;
+	buffer_format(&tally->error, "%s: ", stage->kind->name);
+	va_start(arguments, format);
+	buffer_vformat(&tally->error, format, arguments);
+	va_end(arguments);
+}
+
+void stage_stop(struct stage *stage)
+{
+	stage->is_done = stage->tally->left_out = true;
+}
+
+bool stage_hold(struct stage *stage, size_t bytes)
+{
+	struct tally *tally = stage->tally;
+
+	tally->held -= stage->counted;
+	stage->held = bytes;
+	stage->counted = bytes + stage->partial.length;
+	tally->held += stage->counted;
+	if (tally->held > PIPE_MOST_HELD)
+		stage_fail(
+		    stage,
+		    "the pipe would hold more than its limit of %d MiB in memory. Select less "
+		    "first, with grep, head or tail -c",
+		    PIPE_MOST_HELD >> 20);
+	return !tally->failed;
+}
+
+bool stage_work(struct stage *stage, size_t bytes)
+{
+	struct tally *tally = stage->tally;
+	struct timespec clock;
+
+	tally->unclocked_work += bytes;
+	if (tally->unclocked_work >= CLOCK_EVERY &&
+	    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &clock) == 0) {
+		double now = clock.tv_sec + clock.tv_nsec / 1e9;
+
+		tally->unclocked_work = 0;
+		if (!tally->deadline)
+			tally->deadline = now + PIPE_MOST_CPU_SECONDS;
+		if (now > tally->deadline)
+			stage_fail(stage,
+			           "the pipe passed its limit of %d seconds of CPU time. Use fewer "
+			           "or simpler stages, or select less first",
+			           PIPE_MOST_CPU_SECONDS);
+	}
+	return !tally->failed;
+}
+
+static void pass_on(struct stage *stage, const char *data, size_t length)
+{
+	if (!length || stage->next_is_done || stage->tally->failed)
+		return;
+	stage->written += length;
+	if (stage->written > stage->tally->input + PIPE_MOST_GROWTH) {
+		stage_fail(stage,
+		           "the text grew by more than the limit of %d MiB. Select less first",
+		           PIPE_MOST_GROWTH >> 20);
+	} else if (!sink_write(stage->next, data, length)) {
+		stage->next_is_done = true;
+		stage_stop(stage);
+	}
+}
+
+static void flush(struct stage *stage)
+{
+	pass_on(stage, stage->output.data, stage->output.length);
+	stage->output.length = 0;
+}
+
+void stage_emit(struct stage *stage, const char *data, size_t length)
+{
+	if (length >= WORTH_PASSING || stage->output.length >= FLUSH_AT)
+		flush(stage);
+	if (length >= WORTH_PASSING)
+		pass_on(stage, data, length);
+	else
+		buffer_append(&stage->output, data, length);
+}
+
+void stage_emit_number(struct stage *stage, uint64_t number, int width, char after)
+{
+	char digits[sizeof "18446744073709551615"], *last = digits + sizeof digits - 1, *at = last;
+
+	*last = after;
+	do
+		*--at = '0' + number % 10;
+	while (number /= 10);
+	while (last - at < width)
+		*--at = ' ';
+	stage_emit(stage, at, last + 1 - at);
+}
+
+static void extend_partial(struct stage *stage, const char *data, size_t length)
+{
+	buffer_append(&stage->partial, data, length);
+	stage_hold(stage, stage->held);
+}
+
+static void take_partial(struct stage *stage)
+{
+	size_t length = stage->partial.length;
+
+	stage->partial.length = 0;
+	if (!stage->is_done)
+		stage->kind->take_lines(stage, stage->partial.data, length);
+}
+
+/* Only a line that is cut by the end of a block is copied. */
+static void take_block(struct stage *stage, const char *data, size_t length)
+{
+	size_t whole = lines_whole_length(data, length), first = 0;
+
+	if (whole && stage->partial.length) {
+		first = (const char *)memchr(data, '\n', whole) - data + 1;
+		extend_partial(stage, data, first);
+		take_partial(stage);
+	}
+	if (whole > first && !stage->is_done)
+		stage->kind->take_lines(stage, data + first, whole - first);
+	if (!stage->is_done)
+		extend_partial(stage, data + whole, length - whole);
+}
+
+static bool take_piece(struct sink *sink, const char *data, size_t length)
+{
+	struct stage *stage = (struct stage *)sink;
+
+	for (size_t at = 0; at < length && !stage->is_done; at += BLOCK) {
+		size_t part = MIN(length - at, BLOCK);
+
+		if (!stage_work(stage, part))
+			break;
+		if (stage->kind->take_bytes)
+			stage->kind->take_bytes(stage, data + at, part);
+		else
+			take_block(stage, data + at, part);
+	}
+	flush(stage);
+	return !stage->is_done && !stage->tally->failed;
+}
+
+struct stage *stage_new(const struct stage_kind *kind, struct tally *tally)
+{
+	struct stage *stage = alloc_zeroed(1, kind->size);
+
+	*stage = (struct stage){.sink.write = take_piece, .kind = kind, .tally = tally};
+	return stage;
+}
+
+void stage_finish(struct stage *stage)
+{
+	if (stage->partial.length && !stage->is_done) {
+		stage->line_is_unended = true;
+		extend_partial(stage, "\n", 1);
+		take_partial(stage);
+	}
+	if (stage->kind->finish && !stage->tally->failed)
+		stage->kind->finish(stage);
+	flush(stage);
+}
+
+void stage_free(struct stage *stage)
+{
+	if (stage->kind->free)
+		stage->kind->free(stage);
+	buffer_free(&stage->partial);
+	buffer_free(&stage->output);
+	free(stage);
+}
+
+struct pattern *stage_compile(struct stage *stage, struct buffer *source,
+                              struct pattern_options options, struct buffer *error)
+{
+	if (++stage->tally->patterns <= PIPE_MOST_PATTERNS)
+		return pattern_compile(buffer_text(source), source->length, options, error);
+	buffer_fail(error, "a pipe may have %d patterns. Join some with \\|", PIPE_MOST_PATTERNS);
+	return NULL;
+}
+
+static bool check_search(struct stage *stage, enum pattern_result result, struct buffer *error)
+{
+	if (result == PATTERN_FAILED) {
+		stage_fail(stage, "%s", buffer_text(error));
+		buffer_free(error);
+	}
+	return result == PATTERN_MATCH;
+}
+
+struct pattern_lines stage_find_lines(struct stage *stage, struct pattern *pattern,
+                                      const char *block, size_t length)
+{
+	struct pattern_lines lines;
+	struct buffer error = {0};
+
+	if (stage_work(stage, length) &&
+	    check_search(stage, pattern_find_lines(pattern, block, length, &lines, &error), &error))
+		return lines;
+	return (struct pattern_lines){0};
+}
+
+bool stage_find(struct stage *stage, struct pattern *pattern, const char *line, size_t length,
+                size_t from, struct pattern_span *spans, size_t span_count)
+{
+	struct buffer error = {0};
+
+	return stage_work(stage, from ? 1 : length + 1) &&
+	       check_search(stage,
+	                    pattern_find(pattern, line, length, from, spans, span_count, &error),
+	                    &error);
+}
+
+struct pattern_lines stage_keep_lines(struct pattern_lines lines, struct buffer *store)
+{
+	store->length = 0;
+	buffer_append(store, (const char *)lines.spans, lines.count * sizeof *lines.spans);
+	lines.spans = (const struct pattern_span *)store->data;
+	return lines;
+}

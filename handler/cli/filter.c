@@ -1,0 +1,79 @@
+/* cmdbridge filter: what a call does to a command's output, done to standard input. */
+#include <err.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "filters/clean.h"
+#include "filters/escape.h"
+#include "filters/pipe/pipe.h"
+#include "filters/utf8.h"
+#include "handler/cli/cli.h"
+#include "handler/file.h"
+
+enum { READ_SIZE = 128 << 10 };
+
+static bool write_output(struct sink *sink, const char *data, size_t length)
+{
+	(void)sink;
+	if (!file_write(STDOUT_FILENO, data, length))
+		err(EXIT_FAILURE, "cannot write the output");
+	return true;
+}
+
+static void read_input(struct sink *sink)
+{
+	static char piece[READ_SIZE];
+	ssize_t length;
+
+	while ((length = read(STDIN_FILENO, piece, sizeof piece)))
+		if (length < 0 && errno != EINTR)
+			err(EXIT_FAILURE, "cannot read the input");
+		else if (length > 0 && !sink_write(sink, piece, length))
+			break;
+}
+
+static _Noreturn void fail(int status, const struct buffer *error)
+{
+	struct buffer shown = {0};
+
+	escape_for_terminal(&shown, error->data, error->length);
+	errx(status, "%s", buffer_text(&shown));
+}
+
+int cli_filter(const struct settings *settings, int argc, char **argv)
+{
+	static struct buffer error;
+	struct sink output = {write_output};
+	struct utf8_mender mender;
+	const char *text = NULL;
+	bool is_raw = false;
+
+	(void)settings;
+	for (int i = 1; i < argc; i++)
+		if (strcmp(argv[i], "--raw") == 0)
+			is_raw = true;
+		else if (!text && argv[i][0] != '-')
+			text = argv[i];
+		else if (strcmp(argv[i], "--") != 0)
+			cli_usage();
+	if (!text)
+		cli_usage();
+
+	struct pipe *pipe = pipe_parse(text, strlen(text), &error);
+	if (!pipe)
+		fail(EXIT_USAGE, &error);
+
+	/* head -c and its like may cut a character of text that was clean. */
+	struct sink *mended = utf8_mender_start(&mender, &output);
+	struct sink *input = pipe_start(pipe, is_raw ? &output : mended);
+	struct cleaner *cleaner = cleaner_new(input);
+
+	read_input(is_raw ? input : cleaner_sink(cleaner));
+	cleaner_finish(cleaner);
+	if (!pipe_finish(pipe, &error))
+		fail(EXIT_FAILURE, &error);
+	utf8_mender_finish(&mender);
+	pipe_free(pipe);
+	return EXIT_SUCCESS;
+}
