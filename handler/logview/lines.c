@@ -1,0 +1,99 @@
+#include "handler/logview/lines.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "filters/alloc.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+static size_t view(struct lines *lines, off_t offset, const char **data)
+{
+	off_t skipped = offset - lines->window_start;
+
+	if (skipped < 0 || skipped >= (off_t)lines->window_length) {
+		ssize_t length = pread(lines->fd, lines->window, sizeof lines->window, offset);
+
+		if (length < 0)
+			err(EXIT_FAILURE, "cannot read the log, which must be a plain file");
+		lines->window_start = offset;
+		lines->window_length = length;
+		skipped = 0;
+	}
+	*data = lines->window + skipped;
+	return lines->window_length - skipped;
+}
+
+static size_t next_piece(struct source *source, const char **data)
+{
+	struct lines *lines = (struct lines *)source;
+	off_t left = lines->end - lines->position;
+	size_t length = left ? view(lines, lines->position, data) : 0;
+
+	if ((off_t)length > left)
+		length = left;
+	lines->position += (off_t)length;
+	return length;
+}
+
+struct lines *lines_open(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const size_t mark = strlen(BYTE_ORDER_MARK);
+	const char *data;
+
+	if (fd < 0)
+		return NULL;
+	struct lines *lines = alloc_zeroed(1, sizeof *lines);
+	lines->source.next = next_piece;
+	lines->fd = fd;
+	if (view(lines, 0, &data) >= mark && memcmp(data, BYTE_ORDER_MARK, mark) == 0)
+		lines->end = (off_t)mark;
+	return lines;
+}
+
+void lines_close(struct lines *lines)
+{
+	if (lines)
+		close(lines->fd);
+	free(lines);
+}
+
+bool lines_next(struct lines *lines, bool take_unfinished)
+{
+	const char *data, *newline = NULL;
+	off_t end = lines->end;
+	struct stat status;
+
+	for (size_t length; !newline && (length = view(lines, end, &data));) {
+		newline = memchr(data, '\n', length);
+		end += newline ? newline + 1 - data : (off_t)length;
+	}
+	if (newline || (take_unfinished && end > lines->end)) {
+		lines->start = lines->end;
+		lines->end = end;
+		lines->number++;
+		return true;
+	}
+	if (fstat(lines->fd, &status) != 0 || status.st_size >= lines->end)
+		return false;
+	lines->end = lines->number = 0;
+	return lines_next(lines, take_unfinished);
+}
+
+struct source *lines_read(struct lines *lines)
+{
+	lines->position = lines->start;
+	return &lines->source;
+}
+
+bool lines_were_rotated(const struct lines *lines, const char *path)
+{
+	struct stat opened, named;
+
+	return fstat(lines->fd, &opened) == 0 && stat(path, &named) == 0 &&
+	       (opened.st_dev != named.st_dev || opened.st_ino != named.st_ino);
+}

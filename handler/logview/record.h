@@ -1,0 +1,22 @@
+/* One record of the audit log, ours or the predecessor's. See cmdbridge-log(5). */
+#pragma once
+
+#include <time.h>
+
+#include "filters/json_reader.h"
+
+/* Members as text, empty when absent, and cut to a few KiB. */
+struct record {
+	struct buffer timestamp, command, exit_code, duration_ms, stdout_bytes, stderr_bytes;
+	struct buffer rejected, rejection_reason, run_id, outcome, pipe;
+	struct buffer arguments; /* `params` and `args`, for display */
+	struct buffer name, value;
+	time_t time;
+};
+
+/*
+ * Overwrites the record, which starts zeroed, and streams the command's output to the sinks unless
+ * they are NULL. False if the line is no record. The predecessor's are given an outcome.
+ */
+bool record_read(struct record *, struct source *line, struct sink *output, struct sink *errors);
+void record_free(struct record *);

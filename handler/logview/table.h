@@ -1,0 +1,10 @@
+/* Records as a table on standard output, one line each, safe for a terminal. */
+#pragma once
+
+#include "handler/logview/record.h"
+
+enum { TABLE_ID_LENGTH = 8 };
+
+void table_print_heading(void);
+/* A record with no run is known by its line: L and the number. */
+void table_print_row(struct record *, long line);
