@@ -21,7 +21,11 @@ void *alloc_zeroed(size_t count, size_t size)
 
 void *alloc_resize(void *items, size_t count, size_t size)
 {
-	return or_die(reallocarray(items, count ? count : 1, size));
+	size_t bytes;
+
+	/* Not reallocarray, which macOS lacks. */
+	return or_die(
+	    __builtin_mul_overflow(count, size, &bytes) ? NULL : realloc(items, bytes ? bytes : 1));
 }
 
 char *alloc_copy(const char *text)

@@ -10,7 +10,7 @@
 
 #include "filters/alloc.h"
 
-static bool close_keeping_errno(int fd, bool result)
+bool file_close(int fd, bool result)
 {
 	int cause = errno;
 
@@ -31,11 +31,11 @@ bool file_read(int at, const char *path, size_t limit, struct buffer *buffer)
 
 		got = read(fd, end, buffer->capacity - buffer->length - 1);
 		if (got <= 0)
-			return close_keeping_errno(fd, got == 0);
+			return file_close(fd, got == 0);
 		buffer->length += got;
 	}
 	errno = EFBIG;
-	return close_keeping_errno(fd, false);
+	return file_close(fd, false);
 }
 
 bool file_write(int fd, const void *data, size_t length)
@@ -58,8 +58,7 @@ bool file_replace(int at, const char *name, const void *data, size_t length)
 	int fd = openat(at, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return false;
-	if (close_keeping_errno(fd, file_write(fd, data, length)) &&
-	    renameat(at, draft, at, name) == 0)
+	if (file_close(fd, file_write(fd, data, length)) && renameat(at, draft, at, name) == 0)
 		return true;
 	int cause = errno;
 	unlinkat(at, draft, 0);

@@ -1,0 +1,7 @@
+/* One-line messages for the operator, on standard error or in syslog. */
+#pragma once
+
+/* For when standard error is the client's connection. */
+void diagnostic_use_syslog(void);
+/* Control characters are made visible, so callers' text cannot forge a line. */
+void diagnose(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,149 @@
+#include "handler/state/capture.h"
+
+#include <bsd/string.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "handler/clock.h"
+#include "handler/file.h"
+
+enum { RUN_FILE = STREAMS, FILES };
+
+static const char suffixes[FILES][5] = {".out", ".err", ".run"};
+
+struct name {
+	char text[UUID_SIZE + 4];
+};
+
+static struct name name_of(const char *id, int file)
+{
+	struct name name;
+
+	memcpy(mempcpy(name.text, id, UUID_SIZE - 1), suffixes[file], sizeof suffixes[file]);
+	return name;
+}
+
+static int open_file(const struct state *state, const char *id, int file, int flags)
+{
+	return openat(state->runs, name_of(id, file).text, flags | O_CLOEXEC, 0600);
+}
+
+void capture_start(struct capture *capture, const struct state *state, const char *command)
+{
+	*capture = (struct capture){.state = state, .run.started = clock_wall()};
+	random_uuid(capture->run.id);
+	strlcpy(capture->run.command, command, sizeof capture->run.command);
+	spool_append(&capture->order, &capture->run, sizeof capture->run);
+}
+
+uint64_t capture_size(const struct capture *capture)
+{
+	return capture->streams[STREAM_OUT].size + capture->streams[STREAM_ERR].size;
+}
+
+static bool store_file(struct capture *capture, struct spool *spool, int file)
+{
+	return spool->on_disk || spool_move(spool, open_file(capture->state, capture->run.id, file,
+	                                                     O_RDWR | O_CREAT | O_TRUNC));
+}
+
+bool capture_store(struct capture *capture)
+{
+	if (capture->is_stored)
+		return true;
+	if (!capture->order.on_disk)
+		memcpy(capture->order.held.data, &capture->run, sizeof capture->run);
+	/* The .run file is made first and removed last, so that it stands for the others. */
+	capture->is_stored = store_file(capture, &capture->order, RUN_FILE) &&
+	                     store_file(capture, &capture->streams[STREAM_OUT], STREAM_OUT) &&
+	                     store_file(capture, &capture->streams[STREAM_ERR], STREAM_ERR);
+	return capture->is_stored;
+}
+
+bool capture_append(struct capture *capture, enum stream stream, const char *data, size_t length)
+{
+	if (capture_size(capture) + length > SPOOL_PIECE / 2 && !capture_store(capture))
+		return false;
+	if (stream != capture->latest &&
+	    !spool_append(&capture->order, &capture->streams[capture->latest].size,
+	                  sizeof(uint64_t)))
+		return false;
+	capture->latest = stream;
+	return spool_append(&capture->streams[stream], data, length);
+}
+
+bool capture_update(struct capture *capture)
+{
+	return !capture->order.on_disk || pwrite(capture->order.fd, &capture->run,
+	                                         sizeof capture->run, 0) == sizeof capture->run;
+}
+
+bool capture_open(struct capture *capture, const struct state *state, const char *id)
+{
+	int fd = open_file(state, id, RUN_FILE, O_RDWR);
+
+	*capture = (struct capture){.state = state, .is_stored = true};
+	if (fd < 0)
+		return false;
+	/* In this order: once `run` says that it has ended, the sizes read after it are final. */
+	errno = EBADMSG;
+	if (pread(fd, &capture->run, sizeof capture->run, 0) != sizeof capture->run ||
+	    !run_sanitize(&capture->run) || strcmp(capture->run.id, id) != 0)
+		return file_close(fd, false);
+	for (int stream = 0; stream < STREAMS; stream++)
+		if (!spool_adopt(&capture->streams[stream], open_file(state, id, stream, O_RDONLY)))
+			return file_close(fd, false);
+	if (!spool_adopt(&capture->order, fd))
+		return false;
+	capture->latest = (capture->order.size - sizeof capture->run) / sizeof(uint64_t) % STREAMS;
+	return true;
+}
+
+bool capture_map(struct capture *capture)
+{
+	return spool_map(&capture->streams[STREAM_OUT]) &&
+	       spool_map(&capture->streams[STREAM_ERR]) &&
+	       (capture->order.size == sizeof capture->run || spool_map(&capture->order));
+}
+
+bool capture_change(const struct capture *capture, size_t index, uint64_t *size)
+{
+	uint64_t offset = sizeof capture->run + index * sizeof *size;
+
+	if (offset + sizeof *size > capture->order.size)
+		return false;
+	memcpy(size, spool_data(&capture->order) + offset, sizeof *size);
+	return true;
+}
+
+void capture_close(struct capture *capture)
+{
+	spool_close(&capture->streams[STREAM_OUT]);
+	spool_close(&capture->streams[STREAM_ERR]);
+	spool_close(&capture->order);
+}
+
+void capture_remove(const struct state *state, const char *id)
+{
+	for (int file = 0; file < FILES; file++)
+		unlinkat(state->runs, name_of(id, file).text, 0);
+}
+
+bool capture_measure(const struct state *state, const char *name, struct cache_entry *entry)
+{
+	struct stat status;
+
+	strlcpy(entry->id, name, sizeof entry->id);
+	if (!random_is_uuid(entry->id) || strcmp(name, name_of(entry->id, RUN_FILE).text) != 0)
+		return false;
+	for (int file = 0; file < FILES; file++) {
+		if (fstatat(state->runs, name_of(entry->id, file).text, &status, 0) < 0)
+			continue;
+		if (file == RUN_FILE)
+			entry->ended = status.st_mtime * INT64_C(1000);
+		else
+			entry->bytes += status.st_size;
+	}
+	return true;
+}

@@ -1,0 +1,104 @@
+#include "handler/state/locks.h"
+
+#include <fcntl.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "handler/clock.h"
+#include "handler/signals.h"
+
+enum { FIRST_TICKET_BYTE = 16, UNFINISHED = 0, ALIVE = 1 };
+
+/* The kernel does not report a process's own locks to it. A handler has one call at a time. */
+static uint64_t own_ticket;
+
+static bool set(const struct state *state, int how, short type, off_t start, off_t length)
+{
+	return fcntl(state->locks, how,
+	             &(struct flock){.l_type = type, .l_start = start, .l_len = length}) == 0;
+}
+
+static off_t ticket_byte(uint64_t ticket)
+{
+	return FIRST_TICKET_BYTE + 2 * (ticket % LAST_TICKET);
+}
+
+static off_t name_byte(uint64_t name)
+{
+	return 4 * LAST_TICKET + name % LAST_TICKET;
+}
+
+bool locks_enter(const struct state *state, enum section section)
+{
+	return set(state, F_SETLKW, F_WRLCK, section, 1);
+}
+
+void locks_leave(const struct state *state, enum section section)
+{
+	set(state, F_SETLK, F_UNLCK, section, 1);
+}
+
+bool locks_take_name(const struct state *state, uint64_t name, bool shared)
+{
+	return set(state, F_SETLK, shared ? F_RDLCK : F_WRLCK, name_byte(name), 1);
+}
+
+void locks_drop_name(const struct state *state, uint64_t name)
+{
+	set(state, F_SETLK, F_UNLCK, name_byte(name), 1);
+}
+
+bool locks_take_ticket(const struct state *state, uint64_t ticket)
+{
+	if (!set(state, F_SETLK, F_WRLCK, ticket_byte(ticket), 2))
+		return false;
+	own_ticket = ticket;
+	return true;
+}
+
+void locks_finish_ticket(const struct state *state, uint64_t ticket)
+{
+	set(state, F_SETLK, F_UNLCK, ticket_byte(ticket) + UNFINISHED, 1);
+}
+
+void locks_drop_ticket(const struct state *state, uint64_t ticket)
+{
+	set(state, F_SETLK, F_UNLCK, ticket_byte(ticket), 2);
+	own_ticket = 0;
+}
+
+pid_t locks_ticket_holder(const struct state *state, uint64_t ticket)
+{
+	struct flock probe = {
+	    .l_type = F_RDLCK, .l_start = ticket_byte(ticket) + ALIVE, .l_len = 1};
+
+	if (ticket == own_ticket)
+		return getpid();
+	/* In doubt it is alive: taking a live handler for dead would end its run. */
+	if (fcntl(state->locks, F_GETLK, &probe) < 0)
+		return 0;
+	return probe.l_type == F_UNLCK ? -1 : probe.l_pid;
+}
+
+bool locks_await_ticket(const struct state *state, uint64_t ticket, int64_t deadline)
+{
+	/*
+	 * fcntl takes no timeout and no signal mask. The alarm repeats, and comes within a second,
+	 * because any signal may slip in just before the call.
+	 */
+	int left = (int)clock_earlier(clock_left(deadline), 999);
+	struct itimerval alarm = {.it_value.tv_usec = left * 1000 + 1,
+	                          .it_interval.tv_usec = 10000};
+	bool finished = false;
+
+	setitimer(ITIMER_REAL, &alarm, NULL);
+	signals_unblock();
+	if (!signals_pending(SIGTERM) && !signals_pending(SIGNAL_CANCEL) &&
+	    !signals_pending(SIGNAL_STOP))
+		finished = set(state, F_SETLKW, F_RDLCK, ticket_byte(ticket) + UNFINISHED, 1);
+	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+	signals_block();
+	if (finished)
+		locks_finish_ticket(state, ticket);
+	return finished;
+}

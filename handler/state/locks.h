@@ -1,0 +1,29 @@
+/*
+ * Record locks on the bytes of the `locks` file. The kernel drops them when their holder dies and
+ * gives none to a child, so a lock is never stuck and holding one proves that a handler is alive.
+ */
+#pragma once
+
+#include "handler/state/state.h"
+
+#define LAST_TICKET (UINT64_C(1) << 59)
+
+/* Code that one process runs at a time. Recovery may enter the table, never the other way round. */
+enum section { SECTION_TABLE, SECTION_RECOVERY, SECTION_SNAPSHOT };
+
+bool locks_enter(const struct state *, enum section);
+void locks_leave(const struct state *, enum section);
+
+/* A command's named lock. The table decides whose turn it is; this holds even if the table is lost.
+ */
+bool locks_take_name(const struct state *, uint64_t name, bool shared);
+void locks_drop_name(const struct state *, uint64_t name);
+
+/* A ticket says two things: that its call is unfinished, and that its handler lives. */
+bool locks_take_ticket(const struct state *, uint64_t ticket);
+void locks_finish_ticket(const struct state *, uint64_t ticket);
+void locks_drop_ticket(const struct state *, uint64_t ticket);
+/* The process that holds it: -1 for none, 0 for one in another PID namespace. */
+pid_t locks_ticket_holder(const struct state *, uint64_t ticket);
+/* Sleeps until that call finishes or its handler dies (true), a signal arrives, or the deadline. */
+bool locks_await_ticket(const struct state *, uint64_t ticket, int64_t deadline);

@@ -1,0 +1,41 @@
+/* The calls in progress, and whose turn it is at each lock. */
+#pragma once
+
+#include "handler/state/state.h"
+
+/* A slot that this process answers for. It keeps its own copy, since the table may be damaged. */
+struct claim {
+	const struct state *state;
+	struct slot *slot; /* NULL for none */
+	uint64_t ticket, lock;
+	bool shares_lock, holds_lock;
+};
+
+/* Who is in the way. */
+struct obstacle {
+	uint64_t ticket; /* the one to wait for; 0 if the table has lost it */
+	char command[COMMAND_NAME_MAX + 1];
+};
+
+/* Takes a slot like `model`. `note` is kept for whoever must log the call if this process dies. */
+bool slots_claim(const struct state *, const struct slot *model, const struct buffer *note,
+                 struct claim *, struct buffer *error);
+/* Takes the lock if no earlier call holds or wants it. Without `stay`, a failure leaves the queue.
+ */
+bool slots_try_lock(struct claim *, bool stay, struct obstacle *);
+/* Saves how the run ended, for the same reader as the note. */
+void slots_save(const struct claim *, const struct run *);
+/* Lets the lock go, and wakes all who wait for this call. */
+void slots_release(struct claim *);
+/* Frees the slot if its call is logged. Otherwise it is left for recovery. */
+void slots_leave(struct claim *);
+
+/* Copies the next taken slot from `*index` on, and moves `*index` past it. False at the end. */
+bool slots_next(const struct state *, size_t *index, struct slot *copy);
+/* Copies the slot of the call whose run this is, if that has not let go of its lock yet. */
+bool slots_find_run(const struct state *, const char *id, struct slot *copy);
+bool slots_read_note(const struct state *, size_t index, const struct slot *, struct buffer *note);
+void slots_mark_logged(const struct state *, uint64_t ticket);
+void slots_free(const struct state *, uint64_t ticket);
+/* False if the slot's handler is out of this process's reach. */
+bool slots_signal(const struct state *, const struct slot *, int signal);

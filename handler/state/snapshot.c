@@ -1,0 +1,134 @@
+#include "handler/state/snapshot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+
+#include "handler/file.h"
+#include "handler/state/locks.h"
+
+#define NAME "snapshot"
+
+static size_t text_offset(const struct buffer *stored)
+{
+	return strnlen(stored->data, stored->length) + 1;
+}
+
+/* Takes `stored` over, whether or not it parses. */
+static bool adopt(struct snapshot *snapshot, struct buffer *stored, bool trusted,
+                  struct buffer *error)
+{
+	const char *path = buffer_text(stored);
+	size_t offset = text_offset(stored);
+	struct commands *commands = NULL;
+
+	if (offset <= stored->length && path[0] == '/')
+		commands =
+		    commands_parse(path + offset, stored->length - offset, path, trusted, error);
+	if (!commands) {
+		buffer_free(stored);
+		return false;
+	}
+	buffer_free(&snapshot->stored);
+	buffer_free(&snapshot->tools);
+	if (snapshot->commands)
+		commands_free(snapshot->commands);
+	*snapshot = (struct snapshot){.stored = *stored, .commands = commands};
+	return true;
+}
+
+bool snapshot_take(struct snapshot *snapshot, const char *path, struct buffer *error)
+{
+	struct buffer stored = {0};
+
+	buffer_append(&stored, path, strlen(path) + 1);
+	if (file_read(AT_FDCWD, path, COMMANDS_MAX_BYTES, &stored))
+		return adopt(snapshot, &stored, false, error);
+	buffer_format(error, "cannot read %s: %s. %s", path, strerror(errno),
+	              errno == ENOENT
+	                  ? "Write one with `cmdbridge init`, or set BRIDGE_COMMANDS_FILE"
+	                  : "It must be a readable file of at most 4 MiB");
+	buffer_free(&stored);
+	return false;
+}
+
+static bool write_out(struct snapshot *snapshot, const struct state *state, struct buffer *error)
+{
+	return (file_replace(state->folder, NAME, snapshot->stored.data, snapshot->stored.length) &&
+	        fstatat(state->folder, NAME, &snapshot->identity, 0) == 0) ||
+	       buffer_fail(error, "cannot save the configuration in %s: %s", state->path,
+	                   strerror(errno));
+}
+
+bool snapshot_save(struct snapshot *snapshot, const struct state *state, struct buffer *error)
+{
+	locks_enter(state, SECTION_SNAPSHOT);
+	bool saved = write_out(snapshot, state, error);
+	locks_leave(state, SECTION_SNAPSHOT);
+	return saved;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+static bool load(struct snapshot *snapshot, const struct state *state, const char *path,
+                 struct buffer *error)
+{
+	struct buffer stored = {0}, cause = {0};
+	struct stat identity;
+
+	bool exists = fstatat(state->folder, NAME, &identity, 0) == 0;
+	/* What was in force is put back if we have it: deleting it must not adopt an edit. */
+	if (!exists && errno == ENOENT)
+		return (snapshot->commands || snapshot_take(snapshot, path, error)) &&
+		       write_out(snapshot, state, error);
+	if (!exists || !file_read(state->folder, NAME, COMMANDS_MAX_BYTES + PATH_MAX, &stored)) {
+		buffer_format(error, "cannot read %s/" NAME ": %s", state->path, strerror(errno));
+		buffer_free(&stored);
+		return false;
+	}
+	bool adopted = adopt(snapshot, &stored, true, &cause);
+	buffer_free(&cause);
+	if (!adopted)
+		return buffer_fail(error, "%s/" NAME " is damaged. Run `cmdbridge reload`",
+		                   state->path);
+	snapshot->identity = identity;
+	return true;
+}
+
+bool snapshot_refresh(struct snapshot *snapshot, const struct state *state, const char *path,
+                      struct buffer *error)
+{
+	struct stat now;
+
+	if (snapshot->commands && fstatat(state->folder, NAME, &now, 0) == 0 &&
+	    is_same_file(&now, &snapshot->identity))
+		return true;
+	locks_enter(state, SECTION_SNAPSHOT);
+	bool loaded = load(snapshot, state, path, error);
+	locks_leave(state, SECTION_SNAPSHOT);
+	return loaded;
+}
+
+const char *snapshot_path(const struct snapshot *snapshot)
+{
+	return snapshot->stored.data;
+}
+
+bool snapshot_differs_from_file(const struct snapshot *snapshot)
+{
+	size_t offset = text_offset(&snapshot->stored), length = snapshot->stored.length - offset;
+	struct buffer text = {0};
+	struct stat status;
+
+	/* The agent may have put anything there, and opening a FIFO would hang. */
+	bool same = stat(snapshot_path(snapshot), &status) == 0 && S_ISREG(status.st_mode) &&
+	            file_read(AT_FDCWD, snapshot_path(snapshot), length, &text) &&
+	            text.length == length &&
+	            memcmp(text.data, snapshot->stored.data + offset, length) == 0;
+	buffer_free(&text);
+	return !same;
+}

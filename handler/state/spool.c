@@ -1,0 +1,95 @@
+#include "handler/state/spool.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "handler/file.h"
+
+enum { WINDOW = 2 << 20 };
+
+bool spool_append(struct spool *spool, const void *data, size_t length)
+{
+	if (!spool->on_disk)
+		buffer_append(&spool->held, data, length);
+	else if (!file_write(spool->fd, data, length))
+		return false;
+	spool->size += length;
+	return true;
+}
+
+bool spool_move(struct spool *spool, int fd)
+{
+	if (fd < 0)
+		return false;
+	if (!file_write(fd, spool->held.data, spool->held.length))
+		return file_close(fd, false);
+	buffer_free(&spool->held);
+	spool->on_disk = true;
+	spool->fd = fd;
+	return true;
+}
+
+bool spool_adopt(struct spool *spool, int fd)
+{
+	struct stat status;
+
+	if (fd < 0)
+		return false;
+	if (fstat(fd, &status) < 0)
+		return file_close(fd, false);
+	*spool = (struct spool){.on_disk = true, .fd = fd, .size = status.st_size};
+	return true;
+}
+
+static void unmap(struct spool *spool)
+{
+	if (spool->map)
+		munmap(spool->map, spool->map_size);
+	spool->map = NULL;
+	spool->map_size = 0;
+}
+
+bool spool_map(struct spool *spool)
+{
+	if (!spool->on_disk || spool->map_size == spool->size)
+		return true;
+	unmap(spool);
+	void *map = mmap(NULL, spool->size, PROT_READ, MAP_SHARED, spool->fd, 0);
+	if (map == MAP_FAILED)
+		return false;
+	spool->map = map;
+	spool->map_size = spool->size;
+	return true;
+}
+
+const char *spool_data(const struct spool *spool)
+{
+	if (spool->map)
+		return spool->map;
+	return spool->held.data ? spool->held.data : "";
+}
+
+bool spool_feed(const struct spool *spool, uint64_t start, uint64_t end, struct sink *sink)
+{
+	while (start < end) {
+		uint64_t boundary = (start / SPOOL_PIECE + 1) * SPOOL_PIECE;
+		uint64_t stop = boundary < end ? boundary : end;
+
+		if (!sink_write(sink, spool_data(spool) + start, stop - start))
+			return false;
+		if (spool->map && stop % WINDOW == 0)
+			madvise(spool->map + stop - WINDOW, WINDOW, MADV_DONTNEED);
+		start = stop;
+	}
+	return true;
+}
+
+void spool_close(struct spool *spool)
+{
+	unmap(spool);
+	if (spool->on_disk)
+		close(spool->fd);
+	buffer_free(&spool->held);
+	*spool = (struct spool){0};
+}

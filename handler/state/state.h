@@ -1,0 +1,28 @@
+/*
+ * The state directory: all that outlives a handler.
+ *
+ *   table       calls in progress and the cache's index (table.h), then the calls' notes
+ *   locks       empty; its bytes are locked (locks.h)
+ *   snapshot    the configuration in force
+ *   token       unless the operator gave one
+ *   runs/ID.*   captured output (capture.h)
+ */
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "handler/state/table.h"
+
+struct state {
+	const char *path;
+	int folder, runs, locks, table_file;
+	struct table *table; /* NULL until it is open */
+	char *table_path;
+	ino_t table_inode;
+};
+
+/* Makes the directory if need be, and returns a descriptor once it is ours alone; otherwise -1. */
+int state_open_folder(const char *path, struct buffer *error);
+/* Opens the state at `path`, or checks that what is open is still sound. Rebuilds what is not. */
+bool state_refresh(struct state *, const char *path, struct buffer *error);

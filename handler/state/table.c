@@ -1,0 +1,42 @@
+#include "handler/state/table.h"
+
+#include <stdio.h>
+
+bool run_sanitize(struct run *run)
+{
+	run->command[sizeof run->command - 1] = '\0';
+	run->reason[sizeof run->reason - 1] = '\0';
+	return random_is_uuid(run->id) && run->outcome < OUTCOMES && run->started >= 0 &&
+	       run->ended >= 0;
+}
+
+void run_end(struct run *run, enum outcome outcome, const char *format, ...)
+{
+	va_list arguments;
+
+	if (run->outcome != OUTCOME_RUNNING)
+		return;
+	run->outcome = outcome;
+	va_start(arguments, format);
+	vsnprintf(run->reason, sizeof run->reason, format, arguments);
+	va_end(arguments);
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+	static const char *const names[OUTCOMES] = {
+	    [OUTCOME_RUNNING] = "running",
+	    [OUTCOME_COMPLETED] = "completed",
+	    [OUTCOME_REJECTED] = "rejected",
+	    [OUTCOME_BUSY] = "busy",
+	    [OUTCOME_FAILED] = "failed",
+	    [OUTCOME_TIMEOUT] = "timeout",
+	    [OUTCOME_CANCELLED] = "cancelled",
+	    [OUTCOME_STOPPED] = "stopped",
+	    [OUTCOME_OUTPUT_LIMIT] = "output_limit",
+	    [OUTCOME_INTERRUPTED] = "interrupted",
+	    [OUTCOME_CACHE_READ] = "cache_read",
+	};
+
+	return names[outcome];
+}

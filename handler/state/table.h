@@ -1,0 +1,88 @@
+/*
+ * The layout of the shared, mapped file. Any writer may be killed between two stores, so each
+ * change is committed by one last store. Changing a struct here means a new TABLE_FORMAT.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "config/commands.h"
+#include "handler/random.h"
+
+#define TABLE_MAGIC "cmdbridge state "
+#define TABLE_FORMAT TABLE_MAGIC "1\n"
+
+enum { SLOTS = 128, CACHE_ENTRIES = 32768 };
+
+enum outcome {
+	OUTCOME_RUNNING,
+	OUTCOME_COMPLETED,
+	OUTCOME_REJECTED,
+	OUTCOME_BUSY,
+	OUTCOME_FAILED,
+	OUTCOME_TIMEOUT,
+	OUTCOME_CANCELLED,
+	OUTCOME_STOPPED,
+	OUTCOME_OUTPUT_LIMIT,
+	OUTCOME_INTERRUPTED,
+	OUTCOME_CACHE_READ,
+	OUTCOMES
+};
+
+/* What is known of a run. It stands in the run's slot, and at the start of its .run file. */
+struct run {
+	char id[UUID_SIZE], command[COMMAND_NAME_MAX + 1];
+	uint8_t outcome, has_exit_code;
+	uint8_t is_clean[2]; /* by stream: cleaning would change nothing */
+	int32_t exit_code;
+	int64_t started, ended; /* clock_wall() */
+	char reason[400];       /* why it did not complete */
+};
+
+enum phase {
+	PHASE_QUEUED,   /* wants its lock */
+	PHASE_RUNNING,  /* holds it */
+	PHASE_RELEASED, /* has no use for it: it is done, or only watches another call's run */
+	PHASES
+};
+
+/* A call in progress. If its handler dies, this is what the next one needs to finish the job. */
+struct slot {
+	_Atomic uint64_t ticket; /* order of arrival; 0 when the slot is free */
+	uint64_t lock, request;  /* hashes: of the lock's name, and of the session and request id */
+	uint64_t note_hash;
+	uint32_t note_length;
+	_Atomic uint8_t phase, logged;
+	uint8_t shares_lock, is_watcher;
+	struct run run;
+};
+
+/* The audit record that is being written. Guarded by the log's lock, not the table's. */
+struct append {
+	_Atomic uint8_t active;
+	uint64_t inode, offset;
+	uint64_t ticket; /* of the slot that is logged by it, or 0 */
+};
+
+struct cache_entry {
+	char id[UUID_SIZE];
+	int64_t ended;
+	uint64_t bytes, bytes_before; /* the second counts all entries ever added before it */
+};
+
+struct table {
+	char format[24];
+	uint64_t last_ticket;
+	uint64_t slots_used; /* none at or past this is taken */
+	struct append append;
+	_Atomic uint64_t cache_head, cache_tail; /* of a ring, oldest first */
+	struct slot slots[SLOTS];
+	struct cache_entry cache[CACHE_ENTRIES];
+};
+
+/* Makes a run that was read from a file safe to use. False if it is damaged beyond that. */
+bool run_sanitize(struct run *);
+/* Sets the outcome, unless there is one: the first cause stands. */
+void run_end(struct run *, enum outcome, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+const char *outcome_name(enum outcome);
