@@ -1,0 +1,21 @@
+/* The audit record of a call. See cmdbridge-log(5). */
+#pragma once
+
+#include "config/policy.h"
+#include "handler/audit/logfile.h"
+#include "handler/state/capture.h"
+
+struct record {
+	const struct buffer *note; /* from audit_note() */
+	const struct run *run;     /* for the times, the outcome and the exit code */
+	const char *run_id;        /* or NULL */
+	const char *reason;        /* or NULL, for the run's own */
+	struct capture *output;    /* or NULL. Logging it sets its run's is_clean */
+	uint64_t ticket;           /* of the slot that this record settles, or 0 */
+};
+
+/* Writes down who asked for what: the fields that are known when a call begins. */
+void audit_note(struct buffer *note, const char *command, const struct invocation *,
+                const char *peer);
+/* Appends the record, and gives the operator a summary. False with errno set. */
+bool audit_write(struct logfile *, const struct record *);

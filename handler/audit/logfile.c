@@ -1,0 +1,147 @@
+#include "handler/audit/logfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "filters/alloc.h"
+#include "handler/file.h"
+#include "handler/state/slots.h"
+
+static int open_path(const char *path)
+{
+	enum { FLAGS = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY };
+	int fd = open(path, FLAGS, 0600);
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	char *folder = alloc_format("%.*s", (int)(strrchr(path, '/') - path), path);
+	if (file_make_folders(folder, 0700))
+		fd = open(path, FLAGS, 0600);
+	free(folder);
+	return fd;
+}
+
+bool logfile_open(struct logfile *log, const char *path, const struct state *state)
+{
+	*log = (struct logfile){path, state, .fd = open_path(path)};
+	return log->fd >= 0;
+}
+
+/* The first newline from `offset` on, or -1. */
+static off_t find_newline(int fd, off_t offset)
+{
+	char piece[1 << 14];
+
+	for (ssize_t length; (length = pread(fd, piece, sizeof piece, offset)) > 0;
+	     offset += length) {
+		const char *newline = memchr(piece, '\n', length);
+
+		if (newline)
+			return offset + (newline - piece);
+	}
+	return -1;
+}
+
+static bool has_byte(int fd, off_t offset, char expected)
+{
+	char byte = 0;
+
+	return pread(fd, &byte, 1, offset) == 1 && byte == expected;
+}
+
+/* The writer of this record was killed. If it got to the end, it counts; otherwise it is taken
+ * back. */
+static void settle(struct logfile *log, struct append *append)
+{
+	off_t start = (off_t)append->offset;
+
+	if (append->inode == log->status.st_ino && start >= 0 && start < log->status.st_size) {
+		off_t end = find_newline(log->fd, start);
+
+		if (end >= 0 && has_byte(log->fd, end - 1, '}'))
+			slots_mark_logged(log->state, append->ticket);
+		else if (end < 0 && !has_byte(log->fd, log->status.st_size - 1, '\n') &&
+		         ftruncate(log->fd, start) == 0)
+			log->status.st_size = start;
+	}
+	append->active = false;
+}
+
+static bool lock_and_examine(struct logfile *log)
+{
+	return flock(log->fd, LOCK_EX) == 0 && fstat(log->fd, &log->status) == 0;
+}
+
+bool logfile_lock(struct logfile *log)
+{
+	struct table *table = log->state->table;
+	struct stat named;
+
+	if (!lock_and_examine(log))
+		return false;
+	if (stat(log->path, &named) < 0 || named.st_ino != log->status.st_ino) {
+		int fd = open_path(log->path);
+
+		/* If the rotation left no way to a new file, the old one is better than none. */
+		if (fd >= 0) {
+			close(log->fd);
+			log->fd = fd;
+			if (!lock_and_examine(log))
+				return false;
+		}
+	}
+	if (table && table->append.active)
+		settle(log, &table->append);
+	/* A torn line that is not known to be ours is kept, and ended. */
+	if (log->status.st_size > 0 && !has_byte(log->fd, log->status.st_size - 1, '\n')) {
+		if (!file_write(log->fd, "\n", 1))
+			return false;
+		log->status.st_size++;
+	}
+	return true;
+}
+
+void logfile_begin(struct logfile *log, uint64_t ticket)
+{
+	struct table *table = log->state->table;
+
+	if (!table)
+		return;
+	table->append.inode = log->status.st_ino;
+	table->append.offset = log->status.st_size;
+	table->append.ticket = ticket;
+	table->append.active = true;
+}
+
+void logfile_end(struct logfile *log, bool is_whole)
+{
+	struct table *table = log->state->table;
+	int cause = errno;
+
+	/* If this fails, as in an append-only file, the next writer ends the line. */
+	if (!is_whole && ftruncate(log->fd, log->status.st_size) < 0)
+		errno = cause;
+	if (!table)
+		return;
+	if (is_whole)
+		slots_mark_logged(log->state, table->append.ticket);
+	table->append.active = false;
+}
+
+void logfile_unlock(struct logfile *log)
+{
+	int cause = errno;
+
+	flock(log->fd, LOCK_UN);
+	errno = cause;
+}
+
+void logfile_close(struct logfile *log)
+{
+	if (log->fd >= 0)
+		close(log->fd);
+	log->fd = -1;
+}

@@ -1,0 +1,22 @@
+/* Appends whole lines to the audit log, whoever is killed and whenever it is rotated. */
+#pragma once
+
+#include "handler/state/state.h"
+
+/* Functions that fail set errno. */
+struct logfile {
+	const char *path;
+	const struct state *state; /* may not be open */
+	int fd;
+	struct stat status;
+};
+
+/* Makes the file and its folder if need be. */
+bool logfile_open(struct logfile *, const char *path, const struct state *);
+/* Takes the file that now has the name, and settles any record that a killed handler left in it. */
+bool logfile_lock(struct logfile *);
+/* Brackets the writes of one line to `fd`. A whole line marks the slot with `ticket` as logged. */
+void logfile_begin(struct logfile *, uint64_t ticket);
+void logfile_end(struct logfile *, bool is_whole);
+void logfile_unlock(struct logfile *);
+void logfile_close(struct logfile *);

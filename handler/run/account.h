@@ -1,0 +1,22 @@
+/* The account that an entry's `user` names. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "filters/buffer.h"
+
+enum { ACCOUNT_VARIABLES = 3, ACCOUNT_GROUPS = 256 };
+
+struct account {
+	uid_t uid;
+	gid_t gid;
+	gid_t groups[ACCOUNT_GROUPS];
+	size_t group_count;
+	char *variables[ACCOUNT_VARIABLES]; /* HOME, USER and LOGNAME */
+};
+
+/* `user` is a name, a UID, or UID:GID. NULL, with `error` set, if there is no such account. */
+struct account *account_find(const char *user, struct buffer *error);
+/* The part of `path` through which the account could change or replace it, allocated; or NULL. */
+char *account_reach(const struct account *, const char *path);
+void account_free(struct account *);

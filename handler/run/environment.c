@@ -1,0 +1,97 @@
+#include "handler/run/environment.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/settings.h"
+#include "filters/alloc.h"
+
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+/* The item that is, or sets, the same name as `variable`. */
+static char **find(const struct strings *list, const char *variable)
+{
+	size_t length = strcspn(variable, "=");
+
+	for (size_t i = 0; i < list->count; i++)
+		if (strncmp(list->items[i], variable, length) == 0 &&
+		    (list->items[i][length] == '=' || !list->items[i][length]))
+			return &list->items[i];
+	return NULL;
+}
+
+static void set(struct strings *environment, char *variable)
+{
+	char **place = find(environment, variable);
+
+	*(place ? place : &environment->items[environment->count++]) = variable;
+}
+
+struct strings environment_build(const struct command *command, const struct account *account)
+{
+	size_t room = command->env.count + ACCOUNT_VARIABLES + 1;
+
+	for (char **variable = environ; *variable; variable++)
+		room++;
+
+	struct strings environment = {alloc_zeroed(room, sizeof(char *)), 0};
+	for (char **variable = environ; *variable; variable++)
+		if (!settings_own(*variable) &&
+		    (command->inherit_all || find(&command->inherit, *variable)))
+			environment.items[environment.count++] = *variable;
+	for (size_t i = 0; account && i < ACCOUNT_VARIABLES; i++)
+		set(&environment, account->variables[i]);
+	for (size_t i = 0; i < command->env.count; i++)
+		set(&environment, command->env.items[i]);
+	return environment;
+}
+
+/* `folder` need not end at `length`. Relative names are the command's, so they start at its cwd. */
+static char *try_path(const char *cwd, const char *folder, int length, const char *name)
+{
+	char path[PATH_MAX];
+	struct stat status;
+	bool is_absolute = (length ? folder : name)[0] == '/';
+
+	if (snprintf(path, sizeof path, "%s%s%.*s%s%s", is_absolute ? "" : cwd,
+	             is_absolute ? "" : "/", length, folder, length ? "/" : "",
+	             name) >= (int)sizeof path)
+		errno = ENAMETOOLONG;
+	else if (stat(path, &status) == 0) {
+		if (S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+			return alloc_copy(path);
+		errno = EACCES;
+	}
+	return NULL;
+}
+
+char *environment_find_executable(const struct strings *environment, const char *name,
+                                  const char *cwd, struct buffer *error)
+{
+	char **variable = find(environment, "PATH");
+	const char *search = variable ? strchrnul(*variable, '=') + 1 : DEFAULT_PATH;
+	char *found;
+
+	if (strchr(name, '/')) {
+		if (!(found = try_path(cwd, "", 0, name)))
+			buffer_format(error, "Executable '%s' %s (working directory %s): %s.", name,
+			              errno == ENOENT ? "not found" : "cannot be run", cwd,
+			              strerror(errno));
+		return found;
+	}
+	for (const char *folder = search, *end;; folder = end + 1) {
+		end = strchrnul(folder, ':');
+		if ((found = try_path(cwd, folder, (int)(end - folder), name)))
+			return found;
+		if (!*end)
+			break;
+	}
+	buffer_format(error,
+	              "Executable '%s' not found in PATH=%s. Install it where the bridge runs, or "
+	              "give its path in commands.json.",
+	              name, search);
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* The variables that a command starts with, and the executable that its name stands for. */
+#pragma once
+
+#include "config/commands.h"
+#include "handler/run/account.h"
+
+/* `account` may be NULL. Free only the result's `items`: the strings are borrowed. */
+struct strings environment_build(const struct command *, const struct account *);
+/* An allocated path, or NULL with the PATH that was searched in `error`. */
+char *environment_find_executable(const struct strings *environment, const char *name,
+                                  const char *cwd, struct buffer *error);

@@ -1,0 +1,271 @@
+#include "handler/run/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "filters/alloc.h"
+#include "handler/clock.h"
+#include "handler/diagnostic.h"
+#include "handler/run/tree.h"
+#include "handler/signals.h"
+
+enum {
+	STORE_MS = 10,   /* from then on, the output outlives a killed handler */
+	SETTLE_MS = 100, /* for what still writes after the command, as `exec > >(tee)` does */
+	GRACE_MS = 2000, /* from TERM to KILL */
+	KILL_MS = 5000,  /* after that, what is left cannot be killed */
+	RECHECK_MS = 20,
+	WIDE_PIPE = 1 << 20,
+	CONNECTION = STREAMS,
+};
+
+static void enter(struct job *job, enum job_stage stage, int64_t duration)
+{
+	job->stage = stage;
+	job->stage_ends = clock_now() + duration;
+}
+
+static void close_pipe(struct job *job, enum stream stream)
+{
+	if (job->pipes[stream] >= 0)
+		close(job->pipes[stream]);
+	job->pipes[stream] = -1;
+}
+
+static void close_all(struct job *job)
+{
+	close_pipe(job, STREAM_OUT);
+	close_pipe(job, STREAM_ERR);
+	close(job->events);
+}
+
+/* epoll, unlike poll, reports the pipes in the order in which they were written to. */
+static bool open_pipes(struct job *job, int outputs[STREAMS])
+{
+	if ((job->events = epoll_create1(EPOLL_CLOEXEC)) < 0)
+		return false;
+	for (int stream = 0; stream < STREAMS; stream++) {
+		int ends[2];
+
+		if (pipe2(ends, O_CLOEXEC) < 0)
+			return false;
+		job->pipes[stream] = ends[0];
+		outputs[stream] = ends[1];
+		if (epoll_ctl(job->events, EPOLL_CTL_ADD, ends[0],
+		              &(struct epoll_event){EPOLLIN, {.u32 = stream}}) < 0)
+			return false;
+	}
+	return true;
+}
+
+bool job_start(struct job *job, const struct launch *launch, struct capture *capture)
+{
+	int outputs[STREAMS] = {-1, -1};
+	struct buffer error = {0};
+
+	*job = (struct job){launch->command,
+	                    capture,
+	                    -1,
+	                    -1,
+	                    {-1, -1},
+	                    JOB_RUNNING,
+	                    .stage_ends = clock_after(launch->command->timeout),
+	                    .store_at = clock_now() + STORE_MS};
+	/* As a subreaper, having no children means that nothing of the run is left. */
+	if (prctl(PR_SET_CHILD_SUBREAPER, !job->command->keep_daemons) < 0 ||
+	    !open_pipes(job, outputs))
+		buffer_format(&error, "cannot capture its output: %s.", strerror(errno));
+	else
+		job->leader = launch_start(launch, capture->run.id, outputs, &error);
+	close(outputs[STREAM_OUT]);
+	close(outputs[STREAM_ERR]);
+	if (job->leader > 0)
+		return true;
+	run_end(&capture->run, OUTCOME_FAILED, "Command '%s' did not start: %s", job->command->name,
+	        buffer_text(&error));
+	buffer_free(&error);
+	close_all(job);
+	return false;
+}
+
+void job_watch(struct job *job, int connection)
+{
+	epoll_ctl(job->events, EPOLL_CTL_ADD, connection,
+	          &(struct epoll_event){EPOLLRDHUP | EPOLLET, {.u32 = CONNECTION}});
+}
+
+void job_end(struct job *job)
+{
+	if (job->stage >= JOB_TERMINATING)
+		return;
+	tree_signal(job->capture->run.id, job->leader, SIGTERM);
+	enter(job, JOB_TERMINATING, GRACE_MS);
+}
+
+static void lose_output(struct job *job)
+{
+	run_end(&job->capture->run, OUTCOME_FAILED,
+	        "Command '%s' was stopped because its output could not be stored: %s. Free some "
+	        "space in the bridge's state directory, then retry.",
+	        job->command->name, strerror(errno));
+	job->lost_output = true;
+	job->store_at = NEVER;
+	job_end(job);
+}
+
+static void keep(struct job *job, enum stream stream, const char *data, size_t length)
+{
+	uint64_t most = job->command->max_capture, room = most - capture_size(job->capture);
+	bool is_over = most && length > room;
+
+	if (!capture_append(job->capture, stream, data, is_over ? room : length)) {
+		lose_output(job);
+	} else if (is_over) {
+		run_end(&job->capture->run, OUTCOME_OUTPUT_LIMIT,
+		        "Command '%s' was stopped after printing more than max_capture, %" PRIu64
+		        " bytes. Run less of it, or with less verbose options.",
+		        job->command->name, most);
+		job->lost_output = true;
+		job_end(job);
+	} else if (!job->pipes_are_wide && length >= SPOOL_PIECE / 2) {
+		/* The command then goes on writing while we store. */
+		fcntl(job->pipes[stream], F_SETPIPE_SZ, WIDE_PIPE);
+		job->pipes_are_wide = true;
+	}
+}
+
+static void collect(struct job *job, enum stream stream, uint32_t events)
+{
+	static char piece[SPOOL_PIECE];
+	ssize_t length = events & EPOLLIN ? read(job->pipes[stream], piece, sizeof piece) : 0;
+
+	if (length < 0)
+		lose_output(job);
+	if (length <= 0)
+		close_pipe(job, stream);
+	else if (!job->lost_output)
+		keep(job, stream, piece, length);
+}
+
+/* Returns how many pipes had something, or -1 if the caller has something to attend to. */
+static int collect_ready(struct job *job, int timeout)
+{
+	struct epoll_event events[STREAMS + 1];
+	int count = epoll_pwait(job->events, events, COUNT(events), timeout, signals_open_mask());
+	int result = count;
+
+	for (int i = 0; i < count; i++) {
+		if (events[i].data.u32 == CONNECTION)
+			result = -1;
+		else
+			collect(job, events[i].data.u32, events[i].events);
+	}
+	return result;
+}
+
+static bool has_open_pipes(const struct job *job)
+{
+	return job->pipes[STREAM_OUT] >= 0 || job->pipes[STREAM_ERR] >= 0;
+}
+
+/* Returns whether any child is left. */
+static bool reap(struct job *job)
+{
+	struct run *run = &job->capture->run;
+	int status;
+	pid_t pid;
+
+	signals_take(SIGCHLD);
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid != job->leader)
+			continue;
+		run->has_exit_code = true;
+		run->exit_code = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+	}
+	return pid == 0 || errno != ECHILD;
+}
+
+static bool is_all_gone(struct job *job)
+{
+	const struct run *run = &job->capture->run;
+	bool has_children = reap(job);
+
+	if (!run->has_exit_code)
+		return false;
+	if (!job->command->keep_daemons)
+		return !has_children;
+	return job->stage < JOB_TERMINATING || !tree_signal(run->id, 0, 0);
+}
+
+static void advance(struct job *job)
+{
+	struct run *run = &job->capture->run;
+	bool is_due = clock_now() >= job->stage_ends;
+
+	if (is_all_gone(job)) {
+		job->stage = JOB_OVER;
+	} else if (job->stage == JOB_RUNNING && run->has_exit_code) {
+		enter(job, JOB_SETTLING, SETTLE_MS);
+	} else if (job->stage == JOB_RUNNING && is_due) {
+		run_end(run, OUTCOME_TIMEOUT, "Command '%s' timed out after %.10gs",
+		        job->command->name, job->command->timeout);
+		job_end(job);
+	} else if (job->stage == JOB_SETTLING && (is_due || !has_open_pipes(job))) {
+		job_end(job);
+	} else if (job->stage == JOB_KILLING && is_due) {
+		diagnose("%s: a process of run %s cannot be killed", job->command->name, run->id);
+		job->stage = JOB_OVER;
+	} else if (job->stage == JOB_KILLING || is_due) {
+		if (job->stage != JOB_KILLING)
+			enter(job, JOB_KILLING, KILL_MS);
+		tree_signal(run->id, job->leader, SIGKILL);
+	}
+}
+
+static void finish(struct job *job)
+{
+	struct run *run = &job->capture->run;
+
+	/* What the pipes can hold, and no more: a spared daemon may write for ever. */
+	for (int i = 0; i < 2 * WIDE_PIPE / SPOOL_PIECE && has_open_pipes(job); i++)
+		if (collect_ready(job, 0) == 0)
+			break;
+	close_all(job);
+	/* A command that answers TERM with success has still not finished. */
+	if (run->outcome != OUTCOME_RUNNING && run->exit_code == 0)
+		run->exit_code = -SIGTERM;
+	if (run->outcome == OUTCOME_RUNNING)
+		run->outcome = OUTCOME_COMPLETED;
+}
+
+bool job_wait(struct job *job, int64_t deadline)
+{
+	int64_t until = clock_earlier(clock_earlier(deadline, job->stage_ends), job->store_at);
+	int ready;
+
+	if (job->stage >= JOB_TERMINATING)
+		until = clock_earlier(until, clock_now() + RECHECK_MS);
+	if (signals_pending(SIGCHLD)) /* it came during some other wait */
+		until = 0;
+	do
+		ready = collect_ready(job, clock_left(until));
+	while (ready > 0 && job->stage == JOB_RUNNING && clock_now() < until);
+	if (ready > 0)
+		signals_collect();
+	advance(job);
+	if (job->stage == JOB_OVER) {
+		finish(job);
+		return true;
+	}
+	if (clock_now() >= job->store_at) {
+		job->store_at = NEVER;
+		if (!capture_store(job->capture))
+			lose_output(job);
+	}
+	return false;
+}

@@ -1,0 +1,26 @@
+/* A running command: captures its output, enforces its timeout, and leaves no process behind. */
+#pragma once
+
+#include "handler/run/launch.h"
+#include "handler/state/capture.h"
+
+enum job_stage { JOB_RUNNING, JOB_SETTLING, JOB_TERMINATING, JOB_KILLING, JOB_OVER };
+
+struct job {
+	const struct command *command;
+	struct capture *capture; /* whose `run` receives the outcome */
+	pid_t leader;
+	int events, pipes[STREAMS];
+	enum job_stage stage;
+	int64_t stage_ends, store_at;
+	bool pipes_are_wide, lost_output;
+};
+
+/* On failure the run has ended as failed. */
+bool job_start(struct job *, const struct launch *, struct capture *);
+/* Has job_wait() return when the other end of this connection closes. */
+void job_watch(struct job *, int connection);
+/* Works until the job is over (true), the deadline, a signal or a watched event. */
+bool job_wait(struct job *, int64_t deadline);
+/* Begins to end the job, once the caller has given its run an outcome. */
+void job_end(struct job *);

@@ -1,0 +1,180 @@
+#include "handler/run/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "handler/run/confine.h"
+#include "handler/run/environment.h"
+#include "handler/run/tree.h"
+#include "handler/signals.h"
+
+/* Shared with the child until it has called exec, which is how a failure comes back. */
+struct child {
+	const struct launch *launch;
+	const char *run_id;
+	const int *outputs;
+	pid_t parent;
+	const char *failed_step;
+	int cause;
+};
+
+static bool keeps_out_of(const struct launch *launch, const char *path, struct buffer *error)
+{
+	char *reach = account_reach(launch->account, path);
+
+	if (!reach)
+		return true;
+	buffer_format(error,
+	              "The user '%s' may write to %s, and so could change %s. Give that to root, "
+	              "or move BRIDGE_STATE_DIR and BRIDGE_LOG_DIR.",
+	              launch->command->user, reach, path);
+	free(reach);
+	return false;
+}
+
+static bool prepare_account(struct launch *launch, const struct settings *settings,
+                            struct buffer *error)
+{
+	if (!(launch->account = account_find(launch->command->user, error)))
+		return false;
+	if (launch->account->uid == geteuid())
+		return true;
+	if (geteuid() != 0)
+		return buffer_fail(error,
+		                   "Only a bridge that runs as root can run a command as the "
+		                   "user '%s'. Start it as root, or remove `user`.",
+		                   launch->command->user);
+	return keeps_out_of(launch, settings->state_dir, error) &&
+	       keeps_out_of(launch, settings->log_path, error);
+}
+
+bool launch_prepare(struct launch *launch, const struct command *command,
+                    const struct invocation *invocation, const struct settings *settings,
+                    struct buffer *error)
+{
+	*launch = (struct launch){command, invocation, .ruleset = -1};
+	if (command->user && !prepare_account(launch, settings, error))
+		return false;
+	if (command->limits.processes && (launch->account ? launch->account->uid : geteuid()) == 0)
+		return buffer_fail(error, "limits.processes cannot be enforced, because the kernel "
+		                          "exempts root. Give the command a `user`.");
+	if (command->confine.enabled &&
+	    (launch->ruleset = confine_prepare(command, settings, error)) < 0)
+		return false;
+	launch->environment = environment_build(command, launch->account);
+	launch->executable = environment_find_executable(
+	    &launch->environment, invocation->argv.items[0], invocation->cwd, error);
+	return launch->executable;
+}
+
+static bool redirect(const int outputs[STREAMS])
+{
+	int nothing = open("/dev/null", O_RDONLY);
+
+	return dup2(nothing, STDIN_FILENO) >= 0 && dup2(outputs[STREAM_OUT], STDOUT_FILENO) >= 0 &&
+	       dup2(outputs[STREAM_ERR], STDERR_FILENO) >= 0;
+}
+
+/* Never raises what the bridge itself was given. */
+static bool limit(int resource, uint64_t soft, uint64_t grace)
+{
+	struct rlimit own;
+
+	if (!soft)
+		return true;
+	if (getrlimit(resource, &own) < 0)
+		return false;
+	own.rlim_cur = soft < own.rlim_max ? soft : own.rlim_max;
+	own.rlim_max = soft + grace < own.rlim_max ? soft + grace : own.rlim_max;
+	return setrlimit(resource, &own) == 0;
+}
+
+/* RLIMIT_DATA, unlike RLIMIT_AS, does not count the address space that runtimes only reserve. */
+static bool apply_limits(const struct limits *limits)
+{
+	return limit(RLIMIT_DATA, limits->memory, 0) && limit(RLIMIT_CPU, limits->cpu_seconds, 1) &&
+	       limit(RLIMIT_NPROC, limits->processes, 0) &&
+	       limit(RLIMIT_FSIZE, limits->file_size, 0);
+}
+
+static bool become(const struct account *account)
+{
+	/* The pipes too, or the command could not open /dev/stdout. */
+	return account->uid == geteuid() ||
+	       (fchown(STDOUT_FILENO, account->uid, account->gid) == 0 &&
+	        fchown(STDERR_FILENO, account->uid, account->gid) == 0 &&
+	        setgroups(account->group_count, account->groups) == 0 &&
+	        setgid(account->gid) == 0 && setuid(account->uid) == 0 &&
+	        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+}
+
+/* Returns only on failure, with the step that failed. */
+static const char *execute(const struct child *child)
+{
+	const struct launch *launch = child->launch;
+
+	tree_tag_self(child->run_id);
+	if (setsid() < 0 || !redirect(child->outputs))
+		return "set up its input and output";
+	if (launch->account && !become(launch->account))
+		return "change to its user";
+	if (!apply_limits(&launch->command->limits))
+		return "set its limits";
+	if (chdir(launch->invocation->cwd) < 0)
+		return "enter its working directory";
+	if (launch->ruleset >= 0 &&
+	    !confine_enter(launch->ruleset, launch->command->confine.network))
+		return "enforce confine";
+	/* After the tag: a handler that died before this may have been recovered already. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != child->parent)
+		return "tie it to its handler";
+	closefrom(STDERR_FILENO + 1);
+	signals_unblock();
+	execve(launch->executable, launch->invocation->argv.items, launch->environment.items);
+	return errno == ENOENT ? "find the interpreter of its executable" : "run its executable";
+}
+
+static void __attribute__((noinline, noreturn)) run_child(volatile struct child *child)
+{
+	child->failed_step = execute((const struct child *)child);
+	child->cause = errno;
+	_exit(127);
+}
+
+pid_t launch_start(const struct launch *launch, const char *run_id, const int outputs[STREAMS],
+                   struct buffer *error)
+{
+	volatile struct child child = {launch, run_id, outputs, getpid(), NULL, 0};
+	/* posix_spawn can set no limit, user or confinement, and fork would copy the page tables.
+	 */
+	pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+
+	if (pid == 0)
+		run_child(&child); // NOLINT(clang-analyzer-unix.Vfork)
+	if (pid < 0) {
+		child.failed_step = "make a process";
+		child.cause = errno;
+	} else if (child.failed_step) {
+		waitpid(pid, NULL, 0);
+	} else {
+		return pid;
+	}
+	buffer_format(error, "cannot %s: %s (%s, in %s).", child.failed_step, strerror(child.cause),
+	              launch->executable, launch->invocation->cwd);
+	return -1;
+}
+
+void launch_free(struct launch *launch)
+{
+	if (launch->ruleset >= 0)
+		close(launch->ruleset);
+	account_free(launch->account);
+	free(launch->environment.items);
+	free(launch->executable);
+}

@@ -1,0 +1,25 @@
+/* Starts a command, under all of its restrictions or not at all. */
+#pragma once
+
+#include "config/policy.h"
+#include "config/settings.h"
+#include "filters/budget.h"
+#include "handler/run/account.h"
+
+struct launch {
+	const struct command *command;
+	const struct invocation *invocation;
+	struct strings environment;
+	char *executable;
+	struct account *account; /* NULL without a `user` */
+	int ruleset;             /* -1 without `confine` */
+};
+
+/* Checks all that can be checked before the lock is taken. Call launch_free() whatever it returns.
+ */
+bool launch_prepare(struct launch *, const struct command *, const struct invocation *,
+                    const struct settings *, struct buffer *error);
+/* The command's pid, which also leads its session; or -1 with `error` set. */
+pid_t launch_start(const struct launch *, const char *run_id, const int outputs[STREAMS],
+                   struct buffer *error);
+void launch_free(struct launch *);

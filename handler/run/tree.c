@@ -1,0 +1,98 @@
+#include "handler/run/tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "handler/file.h"
+#include "handler/random.h"
+
+struct process {
+	char state;
+	pid_t parent, group;
+	rlim_t tag;
+};
+
+static rlim_t tag_of(const char *run_id)
+{
+	return hash_bytes(0, run_id, UUID_SIZE) >> 2 | UINT64_C(1) << 61;
+}
+
+void tree_tag_self(const char *run_id)
+{
+	setrlimit(RLIMIT_LOCKS, &(struct rlimit){tag_of(run_id), RLIM_INFINITY});
+}
+
+static char *read_about(DIR *proc, pid_t pid, const char *file, struct buffer *text)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "%d/%s", pid, file);
+	text->length = 0;
+	if (!file_read(dirfd(proc), path, 1 << 16, text))
+		text->length = 0;
+	return buffer_text(text);
+}
+
+static bool examine(DIR *proc, pid_t pid, struct buffer *text, struct process *process)
+{
+	static const char label[] = "Max file locks";
+	/* The name comes before the fields, in parentheses, and may hold any character. */
+	char *fields = strrchr(read_about(proc, pid, "stat", text), ')');
+
+	if (!fields || strlen(fields) < 4)
+		return false;
+	process->state = fields[2];
+	process->parent = (pid_t)strtol(fields + 3, &fields, 10);
+	process->group = (pid_t)strtol(fields, NULL, 10);
+
+	const char *limit = strstr(read_about(proc, pid, "limits", text), label);
+	process->tag = limit ? strtoull(limit + strlen(label), NULL, 10) : 0;
+	return true;
+}
+
+/* In another PID namespace's /proc, the numbers would name the wrong processes. */
+static DIR *open_own_proc(void)
+{
+	char self[16] = {0};
+
+	if (readlink("/proc/self", self, sizeof self - 1) < 0 || strtol(self, NULL, 10) != getpid())
+		return NULL;
+	return opendir("/proc");
+}
+
+size_t tree_signal(const char *run_id, pid_t leader, int signal)
+{
+	DIR *proc = open_own_proc();
+	pid_t self = getpid();
+	struct buffer text = {0};
+	size_t alive = 0;
+
+	if (leader)
+		kill(-leader, signal);
+	if (!proc)
+		return 0;
+	for (const struct dirent *entry; (entry = readdir(proc));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+		struct process process;
+
+		if (pid <= 0 || pid == self || !examine(proc, pid, &text, &process))
+			continue;
+		if (process.tag != tag_of(run_id) && !(leader && process.parent == self))
+			continue;
+		alive += process.state != 'Z';
+		/* A second TERM makes some programs skip their clean-up. */
+		if (signal == SIGKILL && process.group > 1 && process.group != getpgrp())
+			kill(-process.group, signal);
+		if (!leader || process.group != leader)
+			kill(pid, signal);
+	}
+	closedir(proc);
+	buffer_free(&text);
+	return alive;
+}

@@ -1,0 +1,17 @@
+/*
+ * Finds all of a run's processes, even after their handler has died. Each carries a tag, made from
+ * the run's id, as its soft RLIMIT_LOCKS. Linux has ignored that limit since 2.4, and it survives
+ * fork, exec, setsid and an emptied environment. Unlike a pid, a tag is never reused.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* For the child, between vfork and exec. */
+void tree_tag_self(const char *run_id);
+/*
+ * Signals the run's processes, and returns how many of them were alive. The run's own handler gives
+ * the command's pid as `leader`, which adds that process group and its own children; others give 0.
+ */
+size_t tree_signal(const char *run_id, pid_t leader, int signal);
