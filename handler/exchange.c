@@ -1,0 +1,56 @@
+#include "handler/exchange.h"
+
+#include "handler/diagnostic.h"
+#include "handler/http/guard.h"
+#include "handler/http/receive.h"
+#include "handler/mcp/mcp.h"
+#include "handler/mcp/rpc.h"
+
+static const struct http_refusal
+    no_room = {503, "The bridge has too many connections. Retry in a moment.",
+               "Retry-After: 1\r\n"},
+    no_token = {
+        .status = 500,
+        .message = "The bridge cannot read its token. Ask its operator to run `cmdbridge status`."};
+
+static const struct http_refusal *authenticate(struct bridge *bridge, const struct http_head *head)
+{
+	struct buffer error = {0};
+
+	if (bridge->token || bridge_load_token(bridge, &error))
+		return guard_check(head, bridge->token, bridge->settings->allowed_origins);
+	diagnose("%s", buffer_text(&error));
+	buffer_free(&error);
+	return &no_token;
+}
+
+static void refuse(struct reply *reply, const struct http_refusal *refusal)
+{
+	if (refusal->fields)
+		buffer_print(&reply->fields, refusal->fields);
+	rpc_fail_with_data(&(struct rpc){.reply = reply}, refusal->status,
+	                   refusal->status < 500 ? RPC_INVALID_REQUEST : RPC_INTERNAL_ERROR,
+	                   refusal->message, NULL);
+	reply_finish(reply);
+}
+
+void exchange_run(struct bridge *bridge, struct connection *connection, bool (*admit)(void))
+{
+	struct http_request request = {0};
+	struct reply reply;
+
+	reply_start(&reply, connection, &request.head);
+
+	const struct http_refusal *refusal = http_receive_head(connection, &request);
+	if (!refusal)
+		refusal = authenticate(bridge, &request.head);
+	if (!refusal && admit && !admit())
+		refusal = &no_room;
+	if (!refusal)
+		refusal = http_receive_body(connection, &request);
+	if (refusal)
+		refuse(&reply, refusal);
+	else
+		mcp_answer(bridge, buffer_text(&request.body), request.body.length, &reply);
+	connection_linger(connection);
+}

@@ -1,0 +1,115 @@
+#include "handler/http/connection.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "handler/clock.h"
+#include "handler/signals.h"
+
+enum { STALL_MS = 30000, LINGER_MS = 2000 };
+
+bool connection_read(struct connection *connection, struct buffer *input, int64_t deadline)
+{
+	while (!signals_pending(SIGTERM) && clock_now() < deadline) {
+		char *end = buffer_reserve(input, 2047);
+		ssize_t length = read(connection->in, end, input->capacity - input->length - 1);
+
+		if (length > 0)
+			input->length += length;
+		if (length >= 0 || errno != EAGAIN)
+			return length > 0;
+		signals_poll(&(struct pollfd){.fd = connection->in, .events = POLLIN}, 1, deadline);
+	}
+	return false;
+}
+
+static bool await_room(const struct connection *connection)
+{
+	int64_t deadline = clock_earlier(clock_now() + STALL_MS, connection->deadline);
+	struct pollfd way_out = {.fd = connection->out, .events = POLLOUT};
+	int ready;
+
+	while ((ready = signals_poll(&way_out, 1, deadline)) < 0 && errno == EINTR)
+		continue;
+	return ready > 0 && clock_now() < connection->deadline;
+}
+
+bool connection_write(struct connection *connection, struct iovec *parts, int count)
+{
+	while (count && !connection->is_broken) {
+		ssize_t wrote = writev(connection->out, parts, count);
+
+		if (wrote < 0) {
+			connection->is_broken = errno != EAGAIN || !await_room(connection);
+			continue;
+		}
+		for (; count && (size_t)wrote >= parts->iov_len; parts++, count--)
+			wrote -= parts->iov_len;
+		if (count)
+			*parts =
+			    (struct iovec){(char *)parts->iov_base + wrote, parts->iov_len - wrote};
+	}
+	return !connection->is_broken;
+}
+
+int connection_probe(struct connection *connection, int wait_ms)
+{
+	struct pollfd way_out = {.fd = connection->out,
+	                         .events = wait_ms ? 0 : POLLOUT | POLLRDHUP};
+
+	if (poll(&way_out, 1, wait_ms) > 0 && way_out.revents & (POLLHUP | POLLERR))
+		connection->is_broken = true;
+	return way_out.revents;
+}
+
+void connection_shut(struct connection *connection)
+{
+	if (connection->is_shut)
+		return;
+	connection->is_shut = true;
+	if (shutdown(connection->out, SHUT_WR) < 0) {
+		close(connection->out);
+		connection->out = -1;
+	}
+}
+
+void connection_linger(struct connection *connection)
+{
+	int64_t deadline = clock_now() + LINGER_MS;
+	struct buffer unwanted = {0};
+
+	while (connection->out >= 0 && connection_read(connection, &unwanted, deadline))
+		unwanted.length = 0;
+	buffer_free(&unwanted);
+}
+
+void connection_describe_peer(const struct connection *connection, struct buffer *peer)
+{
+	union {
+		struct sockaddr any;
+		struct sockaddr_in four;
+		struct sockaddr_in6 six;
+	} address = {0};
+	char host[INET6_ADDRSTRLEN];
+	struct ucred user = {0};
+
+	getpeername(connection->in, &address.any, &(socklen_t){sizeof address});
+	if (address.any.sa_family == AF_INET)
+		buffer_format(peer, "%s:%d",
+		              inet_ntop(AF_INET, &address.four.sin_addr, host, sizeof host),
+		              ntohs(address.four.sin_port));
+	else if (address.any.sa_family == AF_INET6)
+		buffer_format(peer, "[%s]:%d",
+		              inet_ntop(AF_INET6, &address.six.sin6_addr, host, sizeof host),
+		              ntohs(address.six.sin6_port));
+	else if (connection->relay && getenv("SOCAT_PEERADDR") && getenv("SOCAT_PEERPORT"))
+		buffer_format(peer, "%s:%s", getenv("SOCAT_PEERADDR"), getenv("SOCAT_PEERPORT"));
+	else if (getsockopt(connection->in, SOL_SOCKET, SO_PEERCRED, &user,
+	                    &(socklen_t){sizeof user}) == 0)
+		buffer_format(peer, "unix:uid=%u", user.uid);
+	else
+		buffer_print(peer, "pipe");
+}

@@ -1,0 +1,26 @@
+/* A listener's handlers: starts them, makes room for them, and cleans up after those that are
+ * killed. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "handler/bridge.h"
+
+enum {
+	POOL_HANDLERS = 256,
+	POOL_PLACES = POOL_HANDLERS + 32, /* the rest only say that there is no room, or recover */
+};
+
+/* `forget` closes the listener's own descriptors in each child. False with errno set. */
+bool pool_start(struct bridge *, void (*forget)(void));
+/* As fork(2). Sets `*place` to the handler's number, below POOL_PLACES. */
+pid_t pool_fork(size_t *place, bool is_trusted);
+/* For the handler, once its caller has shown the token: whether it may go on. */
+bool pool_admit(void);
+/* Collects all children that have ended, orphans of PID 1 included. `ended` may be NULL. */
+void pool_reap(void (*ended)(size_t place));
+void pool_signal(size_t place, int signal);
+/* Tells all handlers to end their runs, log them and exit. */
+void pool_terminate(void);
+/* Waits for that, and kills and recovers those that take too long. */
+void pool_finish(void);

@@ -1,0 +1,153 @@
+/* cmdbridge serve: the accept loop. */
+#include <bsd/stdlib.h>
+#include <err.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "handler/cli/cli.h"
+#include "handler/clock.h"
+#include "handler/diagnostic.h"
+#include "handler/exchange.h"
+#include "handler/file.h"
+#include "handler/listen/pool.h"
+#include "handler/listen/sockets.h"
+#include "handler/signals.h"
+
+static struct bridge bridge;
+static struct sockets sockets;
+
+static void forget_sockets(void)
+{
+	sockets_close(&sockets);
+}
+
+static void say_loaded(void)
+{
+	struct buffer line = {0};
+
+	bridge_describe(&bridge, &line);
+	diagnose("%s", buffer_text(&line));
+	buffer_free(&line);
+}
+
+static void announce(int ready_fd)
+{
+	struct buffer address = {0};
+
+	for (size_t i = 0; i < sockets.count; i++) {
+		address.length = 0;
+		sockets_describe(sockets.fds[i], &address);
+		diagnose("Bridge listening on %s", buffer_text(&address));
+	}
+	buffer_free(&address);
+	say_loaded();
+	if (!bridge.token)
+		diagnose("BRIDGE_AUTH is none: whoever can connect can run these commands");
+	if (ready_fd >= 0)
+		file_close(ready_fd, file_write(ready_fd, "\n", 1));
+}
+
+static void reload(void)
+{
+	struct buffer error = {0};
+
+	if (bridge_load_token(&bridge, &error) && bridge_reload(&bridge, &error))
+		say_loaded();
+	else
+		diagnose("not reloaded: %s", buffer_text(&error));
+	buffer_free(&error);
+}
+
+/* What is loaded here, no handler has to load. If it fails, they report why. */
+static void prepare_for_handlers(void)
+{
+	struct buffer ignored = {0};
+
+	if (bridge_refresh(&bridge, &ignored))
+		bridge_tools(&bridge);
+	buffer_free(&ignored);
+}
+
+static void accept_one(int listener)
+{
+	enum { BACK_OFF_MS = 100 };
+	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	size_t place;
+	pid_t pid = fd < 0 ? -1 : pool_fork(&place, false);
+
+	if (pid == 0) {
+		exchange_run(&bridge, &(struct connection){.in = fd, .out = fd}, pool_admit);
+		_exit(0);
+	}
+	if (pid < 0 && (fd >= 0 || (errno != EAGAIN && errno != ECONNABORTED))) {
+		diagnose("cannot take a connection: %s", strerror(errno));
+		signals_poll(NULL, 0, clock_now() + BACK_OFF_MS);
+	}
+	if (fd >= 0)
+		close(fd);
+}
+
+static void accept_until_terminated(void)
+{
+	struct pollfd watched[SOCKETS_MAX];
+
+	for (size_t i = 0; i < sockets.count; i++)
+		watched[i] = (struct pollfd){.fd = sockets.fds[i], .events = POLLIN};
+	while (!signals_take(SIGTERM)) {
+		if (signals_take(SIGHUP))
+			reload();
+		if (signals_pending(SIGCHLD)) {
+			pool_reap(NULL);
+			prepare_for_handlers();
+		}
+		if (signals_poll(watched, sockets.count, NEVER) <= 0)
+			continue;
+		for (size_t i = 0; i < sockets.count; i++)
+			if (watched[i].revents)
+				accept_one(watched[i].fd);
+		signals_collect();
+	}
+}
+
+static int parse_ready_fd(int argc, char **argv)
+{
+	const char *invalid = "absent";
+	int fd = -1;
+
+	if (argc == 3 && strcmp(argv[1], "--ready-fd") == 0)
+		fd = (int)strtonum(argv[2], STDERR_FILENO + 1, INT_MAX, &invalid);
+	if (argc > 1 && invalid)
+		cli_usage();
+	return fd;
+}
+
+int cli_serve(const struct settings *settings, int argc, char **argv)
+{
+	int ready_fd = parse_ready_fd(argc, argv);
+	struct buffer error = {0};
+
+	bridge.settings = settings;
+	sockets_fill_standard_fds();
+	signals_start();
+	/* The sockets first: a second bridge that cannot listen must not change the first's
+	 * commands. */
+	if (!sockets_open(&sockets, settings, &error) || !bridge_start(&bridge, &error) ||
+	    !bridge_load_token(&bridge, &error)) {
+		if (sockets.path)
+			unlink(sockets.path);
+		errx(EXIT_FAILURE, "%s", buffer_text(&error));
+	}
+	if (!pool_start(&bridge, forget_sockets))
+		err(EXIT_FAILURE, "cannot share memory with handlers");
+	announce(ready_fd);
+	accept_until_terminated();
+
+	sockets_close(&sockets);
+	if (sockets.path)
+		unlink(sockets.path);
+	pool_terminate();
+	pool_finish();
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,267 @@
+/* cmdbridge stdio: a handler for each line of input, whose own lines are passed on whole. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "handler/cli/cli.h"
+#include "handler/clock.h"
+#include "handler/file.h"
+#include "handler/listen/pool.h"
+#include "handler/listen/sockets.h"
+#include "handler/mcp/mcp.h"
+#include "handler/mcp/rpc.h"
+#include "handler/signals.h"
+
+enum { PIECE = 64 << 10, CLOSING_MS = 5000 };
+
+/* The requests in flight, by their handler's place in the pool. */
+static struct request {
+	bool is_open, is_answered;
+	int from_handler;
+	uint64_t key;
+	struct buffer id;
+} requests[POOL_PLACES];
+
+static struct bridge bridge;
+static size_t open_requests;
+static bool has_no_reader;
+
+static void forget_pipes(void)
+{
+	for (size_t i = 0; i < POOL_PLACES; i++)
+		if (requests[i].is_open)
+			close(requests[i].from_handler);
+	close(STDIN_FILENO);
+	close(STDOUT_FILENO);
+	sockets_fill_standard_fds();
+}
+
+static void emit(const char *data, size_t length)
+{
+	struct connection client = {.out = STDOUT_FILENO, .deadline = NEVER};
+
+	if (!has_no_reader)
+		has_no_reader =
+		    !connection_write(&client, &(struct iovec){(char *)data, length}, 1);
+}
+
+static void emit_error(struct rpc_id id, enum rpc_code code, const char *message)
+{
+	struct reply reply = {.connection = &(struct connection){0}, .framing = FRAMING_LINES};
+
+	rpc_fail_with_data(&(struct rpc){&reply, .id = id}, 0, code, message, NULL);
+	buffer_print(&reply.text, "\n");
+	emit(reply.text.data, reply.text.length);
+	buffer_free(&reply.text);
+}
+
+static void close_request(struct request *request)
+{
+	if (!request->is_answered && request->id.length)
+		emit_error((struct rpc_id){request->id.data, (int)request->id.length, NULL},
+		           RPC_INTERNAL_ERROR,
+		           "The call was interrupted: its handler was killed. Send it again.");
+	close(request->from_handler);
+	buffer_free(&request->id);
+	request->is_open = false;
+	open_requests--;
+}
+
+/* Once a line has begun, nothing else may be written until it ends. */
+static void relay(struct request *request)
+{
+	static const char notification[] = "{\"jsonrpc\":\"2.0\",\"method\"";
+	static char piece[PIECE];
+	bool is_mid_line = false, is_response = false;
+	ssize_t length;
+
+	while ((length = read(request->from_handler, piece, sizeof piece)) > 0) {
+		for (const char *at = piece, *end = piece + length; at < end;) {
+			const char *newline = memchr(at, '\n', end - at);
+
+			if (!is_mid_line)
+				is_response = !memmem(at, end - at < 32 ? end - at : 32,
+				                      notification, strlen(notification));
+			is_mid_line = !newline;
+			request->is_answered |= newline && is_response;
+			at = newline ? newline + 1 : end;
+		}
+		emit(piece, length);
+		if (!is_mid_line)
+			return;
+	}
+	if (is_mid_line)
+		emit("\n", 1);
+	close_request(request);
+}
+
+/* What it wrote is all in the pipe, which must be empty before its place is used again. */
+static void on_handler_end(size_t place)
+{
+	while (requests[place].is_open)
+		relay(&requests[place]);
+}
+
+static _Noreturn void handle(const struct rpc *rpc, int to_parent)
+{
+	struct connection connection = {.in = -1, .out = to_parent};
+	struct reply reply;
+
+	fcntl(to_parent, F_SETFL, O_NONBLOCK);
+	reply_start(&reply, &connection, NULL);
+	if (pool_admit()) {
+		mcp_answer(&bridge, rpc->text, rpc->length, &reply);
+	} else if (rpc->id.text) {
+		rpc_fail(&(struct rpc){&reply, .id = rpc->id}, 0, RPC_INTERNAL_ERROR,
+		         "The bridge has too many requests. Retry in a moment.");
+		reply_finish(&reply);
+	}
+	_exit(0);
+}
+
+static bool start_handler(const struct rpc *rpc)
+{
+	int ends[2];
+	size_t place;
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return false;
+
+	pid_t pid = pool_fork(&place, true);
+	if (pid == 0) {
+		close(ends[0]);
+		handle(rpc, ends[1]);
+	}
+	close(ends[1]);
+	if (pid < 0)
+		return file_close(ends[0], false);
+	requests[place] = (struct request){.is_open = true, .from_handler = ends[0]};
+	open_requests++;
+	if (rpc->id.text && rpc->method) {
+		requests[place].key = rpc_key("", rpc->id);
+		buffer_append(&requests[place].id, rpc->id.text, rpc->id.length);
+	}
+	return true;
+}
+
+/* Done here, not in a handler, so that a cancellation cannot overtake its request. */
+static void cancel(struct rpc_id id)
+{
+	for (size_t i = 0; i < POOL_PLACES; i++) {
+		if (requests[i].is_open && requests[i].key == rpc_key("", id)) {
+			requests[i].is_answered = true;
+			pool_signal(i, SIGNAL_CANCEL);
+		}
+	}
+}
+
+static void take_line(const char *line, size_t length)
+{
+	struct buffer ignored = {0};
+	cJSON *root = json_parse(line, length, &ignored, &(size_t){0});
+	struct rpc rpc = {.text = line, .length = length, .root = root};
+
+	if (!rpc_read(&rpc) && rpc_cancelled_id(&rpc).text)
+		cancel(rpc_cancelled_id(&rpc));
+	else if (strspn(line, " \t\r") < length && !start_handler(&rpc))
+		emit_error(rpc.id, RPC_INTERNAL_ERROR,
+		           "The bridge cannot start a handler. Retry in a moment.");
+	cJSON_Delete(root);
+	buffer_free(&ignored);
+}
+
+/* Returns false at the end of input. */
+static bool read_input(void)
+{
+	static struct buffer input;
+	ssize_t length = read(STDIN_FILENO, buffer_reserve(&input, PIECE), PIECE);
+
+	if (length < 0 && errno == EAGAIN)
+		return true;
+	if (length > 0)
+		input.length += length;
+	else
+		buffer_print(&input, "\n");
+
+	size_t taken = 0;
+	for (char *newline; (newline = memchr(input.data + taken, '\n', input.length - taken));) {
+		size_t end = newline - input.data;
+
+		if (end - taken > HTTP_BODY_MAX)
+			emit_error((struct rpc_id){0}, RPC_INVALID_REQUEST,
+			           http_body_too_large.message);
+		else
+			take_line(input.data + taken, end - taken);
+		taken = end + 1;
+	}
+	buffer_consume(&input, taken);
+	if (input.length >
+	    HTTP_BODY_MAX) /* enough to know, at its end, that the line was too long */
+		input.length = HTTP_BODY_MAX + 1;
+	return length > 0;
+}
+
+/* Waits for something to do, and does it. Returns false once the input has ended. */
+static bool step(bool reads_input, int64_t deadline)
+{
+	struct pollfd watched[POOL_PLACES + 1];
+	size_t places[POOL_PLACES], count = 0;
+
+	for (size_t i = 0; i < POOL_PLACES; i++) {
+		if (requests[i].is_open) {
+			places[count] = i;
+			watched[count++] =
+			    (struct pollfd){.fd = requests[i].from_handler, .events = POLLIN};
+		}
+	}
+	watched[count] = (struct pollfd){.fd = reads_input ? STDIN_FILENO : -1, .events = POLLIN};
+	if (signals_poll(watched, count + 1, deadline) > 0) {
+		for (size_t i = 0; i < count; i++)
+			if (watched[i].revents)
+				relay(&requests[places[i]]);
+		if (watched[count].revents)
+			reads_input = read_input();
+		signals_collect();
+	}
+	if (signals_pending(SIGCHLD))
+		pool_reap(on_handler_end);
+	return reads_input;
+}
+
+static bool must_stop(void)
+{
+	return has_no_reader || signals_pending(SIGTERM) || signals_pending(SIGHUP);
+}
+
+int cli_stdio(const struct settings *settings, int argc, char **argv)
+{
+	struct buffer error = {0};
+
+	(void)argv;
+	if (argc > 1)
+		cli_usage();
+	bridge.settings = settings;
+	sockets_fill_standard_fds();
+	signals_start();
+	if (!bridge_start(&bridge, &error))
+		errx(EXIT_FAILURE, "%s", buffer_text(&error));
+	if (!pool_start(&bridge, forget_pipes))
+		err(EXIT_FAILURE, "cannot share memory with handlers");
+
+	/* At the end of input, what was asked is still answered, and runs that were answered go on.
+	 */
+	for (bool reads_input = true; (reads_input || open_requests) && !must_stop();)
+		reads_input = step(reads_input, NEVER);
+	if (!must_stop())
+		return EXIT_SUCCESS;
+
+	int64_t deadline = clock_now() + CLOSING_MS;
+	signals_take(SIGTERM);
+	pool_terminate();
+	while (open_requests && clock_now() < deadline)
+		step(false, deadline);
+	pool_finish();
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,196 @@
+#include "handler/mcp/mcp.h"
+
+#include "filters/alloc.h"
+#include "handler/call/call.h"
+#include "handler/diagnostic.h"
+#include "handler/mcp/revision.h"
+#include "handler/signals.h"
+
+#define CAPABILITIES "\"capabilities\":{\"tools\":{}}"
+/* `reload` may change the tools at any time, and the token makes them private. */
+#define CACHE_HINTS ",\"ttlMs\":0,\"cacheScope\":\"private\""
+
+enum { BATCH_MAX = 100 };
+enum era { HANDSHAKE = 1, STATELESS = 2 };
+
+static void initialize(struct bridge *bridge, const struct rpc *rpc)
+{
+	const char *requested = json_member_text(rpc->params, "protocolVersion");
+	char session[UUID_SIZE];
+
+	(void)bridge;
+	/* It is never checked: it only tells one client's request ids from another's. */
+	random_uuid(session);
+	buffer_format(&rpc->reply->fields, "Mcp-Session-Id: %s\r\n", session);
+	buffer_format(rpc_begin_result(rpc),
+	              "\"protocolVersion\":\"%s\"," CAPABILITIES ",\"serverInfo\":" SERVER_INFO,
+	              revision_negotiate(requested));
+	rpc_end_result(rpc);
+}
+
+static void discover(struct bridge *bridge, const struct rpc *rpc)
+{
+	struct buffer *result = rpc_begin_result(rpc);
+
+	(void)bridge;
+	buffer_print(result, "\"supportedVersions\":");
+	revision_list(result);
+	buffer_print(result, "," CAPABILITIES CACHE_HINTS);
+	rpc_end_result(rpc);
+}
+
+static void ping(struct bridge *bridge, const struct rpc *rpc)
+{
+	(void)bridge;
+	rpc_begin_result(rpc);
+	rpc_end_result(rpc);
+}
+
+static void list_tools(struct bridge *bridge, const struct rpc *rpc)
+{
+	const struct buffer *tools = bridge_tools(bridge);
+
+	if (json_member(rpc->params, "cursor")) {
+		rpc_fail(rpc, 200, RPC_INVALID_PARAMS,
+		         "Unknown cursor. Send none: there is one page.");
+		return;
+	}
+	struct buffer *result = rpc_begin_result(rpc);
+	buffer_print(result, "\"tools\":");
+	buffer_append(result, tools->data, tools->length);
+	if (rpc->is_stateless)
+		buffer_print(result, CACHE_HINTS);
+	rpc_end_result(rpc);
+}
+
+static const struct method {
+	const char *name;
+	void (*answer)(struct bridge *, const struct rpc *);
+	unsigned eras;
+} methods[] = {
+    {"tools/call", call_answer, HANDSHAKE | STATELESS},
+    {"tools/list", list_tools, HANDSHAKE | STATELESS},
+    {"server/discover", discover, STATELESS},
+    {"initialize", initialize, HANDSHAKE},
+    {"ping", ping, HANDSHAKE},
+};
+
+static const struct method *find_method(const struct rpc *rpc)
+{
+	for (size_t i = 0; i < COUNT(methods); i++)
+		if (strcmp(methods[i].name, rpc->method) == 0 &&
+		    methods[i].eras & (rpc->is_stateless ? STATELESS : HANDSHAKE))
+			return &methods[i];
+	return NULL;
+}
+
+static bool is_ready(struct bridge *bridge, const struct rpc *rpc)
+{
+	struct buffer error = {0};
+
+	if (bridge_refresh(bridge, &error))
+		return true;
+	diagnose("%s", buffer_text(&error));
+	rpc_fail(rpc, 500, RPC_INTERNAL_ERROR, "The bridge cannot work: %s", error.data);
+	buffer_free(&error);
+	return false;
+}
+
+static void answer_request(struct bridge *bridge, struct rpc *rpc)
+{
+	const struct http_head *head = rpc->reply->head;
+
+	if (rpc->params && !cJSON_IsObject(rpc->params)) {
+		rpc_fail(rpc, 400, RPC_INVALID_PARAMS,
+		         "Invalid params: they must be a JSON object.");
+		return;
+	}
+	if (!revision_admit(rpc))
+		return;
+	/* A bare request, as from curl, gets plain JSON whatever it accepts. */
+	if (head &&
+	    (head->protocol_version || head->session || json_member(rpc->meta, "progressToken")))
+		rpc->reply->may_stream = head->accepts_events;
+
+	const struct method *method = find_method(rpc);
+	if (!method)
+		rpc_fail(
+		    rpc, rpc->is_stateless ? 404 : 200, RPC_NO_METHOD,
+		    "Method not found: '%.200s'. This server has only tools: use tools/list and "
+		    "tools/call.",
+		    rpc->method);
+	else if (is_ready(bridge, rpc))
+		method->answer(bridge, rpc);
+}
+
+/* Request ids collide between clients, so one without a session names no call. */
+static void take_notification(struct bridge *bridge, const struct rpc *rpc)
+{
+	const struct http_head *head = rpc->reply->head;
+	struct rpc_id cancelled = rpc_cancelled_id(rpc);
+	struct slot slot;
+
+	if (head && strncmp(rpc->method, "notifications/", strlen("notifications/")) != 0)
+		rpc_fail(rpc, 400, RPC_INVALID_REQUEST,
+		         "Invalid request: '%.200s' needs an \"id\".", rpc->method);
+	if (!cancelled.text || !head || !head->session || !is_ready(bridge, rpc))
+		return;
+	for (size_t i = 0; slots_next(&bridge->state, &i, &slot);)
+		if (slot.request == rpc_key(head->session, cancelled))
+			slots_signal(&bridge->state, &slot, SIGNAL_CANCEL);
+}
+
+static void answer_message(struct bridge *bridge, struct rpc rpc)
+{
+	const char *fault = rpc_read(&rpc);
+
+	if (fault)
+		rpc_fail(&rpc, 400, RPC_INVALID_REQUEST, "Invalid request: %s.", fault);
+	else if (rpc.method && rpc.id.text)
+		answer_request(bridge, &rpc);
+	else if (rpc.method)
+		take_notification(bridge, &rpc);
+}
+
+static void answer_batch(struct bridge *bridge, const struct rpc *batch)
+{
+	int size = cJSON_GetArraySize(batch->root);
+	const cJSON *member;
+
+	if (!revision_has_batches(batch->reply->head) || size < 1 || size > BATCH_MAX) {
+		rpc_fail(
+		    batch, 400, RPC_INVALID_REQUEST,
+		    "Invalid request: a batch needs revision 2025-03-26, and 1 to %d messages. "
+		    "Send them one at a time.",
+		    BATCH_MAX);
+		return;
+	}
+	batch->reply->is_batch = true;
+	cJSON_ArrayForEach(member, batch->root) {
+		struct json_span span =
+		    json_locate(batch->text, batch->length, batch->root, member);
+
+		answer_message(bridge, (struct rpc){batch->reply, batch->text + span.start,
+		                                    span.length, .root = member});
+	}
+}
+
+void mcp_answer(struct bridge *bridge, const char *text, size_t length, struct reply *reply)
+{
+	struct buffer error = {0};
+	size_t offset = 0;
+	cJSON *root = json_parse(text, length, &error, &offset);
+	struct rpc rpc = {reply, text, length, .root = root};
+
+	if (!root)
+		rpc_fail(&rpc, 400, RPC_PARSE_ERROR, "Parse error at byte %zu: %s", offset,
+		         buffer_text(&error));
+	else if (cJSON_IsArray(root))
+		answer_batch(bridge, &rpc);
+	else
+		answer_message(bridge, rpc);
+	reply_finish(reply);
+	bridge_tidy(bridge);
+	cJSON_Delete(root);
+	buffer_free(&error);
+}

@@ -1,0 +1,116 @@
+#include "handler/mcp/rpc.h"
+
+#include "filters/escape.h"
+#include "handler/random.h"
+
+struct rpc_id rpc_id_of(const struct rpc *rpc, const cJSON *value)
+{
+	if (!cJSON_IsString(value) && !cJSON_IsNumber(value))
+		return (struct rpc_id){0};
+
+	double number = value->valuedouble;
+	if (cJSON_IsNumber(value) && number > -1e18 && number < 1e18 &&
+	    number != (double)(int64_t)number)
+		return (struct rpc_id){0};
+	struct json_span span = json_locate(rpc->text, rpc->length, rpc->root, value);
+	return (struct rpc_id){rpc->text + span.start, (int)span.length, value};
+}
+
+const char *rpc_read(struct rpc *rpc)
+{
+	if (!cJSON_IsObject(rpc->root))
+		return "a message must be a JSON object";
+
+	const cJSON *id = cJSON_GetObjectItemCaseSensitive(rpc->root, "id");
+	const char *version = json_member_text(rpc->root, "jsonrpc");
+	rpc->id = rpc_id_of(rpc, id);
+	rpc->method = json_member_text(rpc->root, "method");
+	rpc->params = json_member(rpc->root, "params");
+	rpc->meta = json_member(rpc->params, "_meta");
+	if (!version || strcmp(version, "2.0") != 0)
+		return "\"jsonrpc\" must be \"2.0\"";
+	if (!rpc->method) /* a response is in order, though we ask for none */
+		return json_member(rpc->root, "result") || json_member(rpc->root, "error")
+		           ? NULL
+		           : "\"method\" must be a string";
+	if (id && !rpc->id.text)
+		return "\"id\" must be a string or an integer";
+	return NULL;
+}
+
+uint64_t rpc_key(const char *session, struct rpc_id id)
+{
+	uint64_t key = hash_bytes(0, session, strlen(session) + 1);
+
+	if (cJSON_IsString(id.value))
+		return hash_bytes(key, id.value->valuestring, strlen(id.value->valuestring) + 1) |
+		       1;
+	return hash_bytes(key, id.text, id.length) | 1;
+}
+
+struct rpc_id rpc_cancelled_id(const struct rpc *rpc)
+{
+	bool cancels =
+	    rpc->method && !rpc->id.text && strcmp(rpc->method, "notifications/cancelled") == 0;
+
+	return rpc_id_of(rpc, cancels ? json_member(rpc->params, "requestId") : NULL);
+}
+
+static struct buffer *begin(const struct rpc *rpc)
+{
+	struct buffer *text = reply_begin_response(rpc->reply);
+
+	buffer_print(text, "{\"jsonrpc\":\"2.0\",\"id\":");
+	if (rpc->id.text)
+		buffer_append(text, rpc->id.text, rpc->id.length);
+	else
+		buffer_print(text, "null");
+	return text;
+}
+
+struct buffer *rpc_begin_result(const struct rpc *rpc)
+{
+	struct buffer *text = begin(rpc);
+
+	buffer_print(text, ",\"result\":{");
+	return text;
+}
+
+void rpc_end_result(const struct rpc *rpc)
+{
+	if (rpc->is_stateless)
+		buffer_print(&rpc->reply->text,
+		             ",\"resultType\":\"complete\",\"_meta\":{"
+		             "\"io.modelcontextprotocol/serverInfo\":" SERVER_INFO "}");
+	buffer_print(&rpc->reply->text, "}}");
+	reply_end_response(rpc->reply);
+}
+
+bool rpc_fail_with_data(const struct rpc *rpc, int status, enum rpc_code code, const char *message,
+                        const char *data)
+{
+	struct buffer *text = begin(rpc);
+
+	if (!rpc->reply->is_batch)
+		rpc->reply->status = status;
+	buffer_format(text, ",\"error\":{\"code\":%d,\"message\":", code);
+	escape_string(text, message);
+	if (data)
+		buffer_format(text, ",\"data\":%s", data);
+	buffer_print(text, "}}");
+	reply_end_response(rpc->reply);
+	return false;
+}
+
+bool rpc_fail(const struct rpc *rpc, int status, enum rpc_code code, const char *format, ...)
+{
+	struct buffer message = {0};
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vformat(&message, format, arguments);
+	va_end(arguments);
+	rpc_fail_with_data(rpc, status, code, buffer_text(&message), NULL);
+	buffer_free(&message);
+	return false;
+}

@@ -1,0 +1,53 @@
+/* One JSON-RPC message, and the envelope of its response. */
+#pragma once
+
+#include "config/json.h"
+#include "handler/mcp/reply.h"
+
+#define SERVER_INFO "{\"name\":\"cmdbridge\",\"version\":\"" VERSION "\"}"
+
+enum rpc_code {
+	RPC_PARSE_ERROR = -32700,
+	RPC_INVALID_REQUEST = -32600,
+	RPC_NO_METHOD = -32601,
+	RPC_INVALID_PARAMS = -32602,
+	RPC_INTERNAL_ERROR = -32603,
+	RPC_HEADER_MISMATCH = -32020,
+	RPC_UNSUPPORTED_VERSION = -32022,
+	RPC_CANCELLED = -32800,
+};
+
+/* A string or an integer, as it was written: cJSON would round a large one. */
+struct rpc_id {
+	const char *text; /* NULL for none */
+	int length;
+	const cJSON *value;
+};
+
+struct rpc {
+	struct reply *reply;
+	const char *text; /* of the message alone, also in a batch */
+	size_t length;
+	const cJSON *root, *params, *meta;
+	const char *method;
+	struct rpc_id id;
+	bool is_stateless; /* revision 2026-07-28 */
+};
+
+/* Fills in the rest from `text` and `root`. Returns what is wrong with the message, or NULL. */
+const char *rpc_read(struct rpc *);
+/* `value` is a part of the message, or NULL. Anything but a string or an integer gives no id. */
+struct rpc_id rpc_id_of(const struct rpc *, const cJSON *value);
+/* Tells one client's request from another's. Never 0. */
+uint64_t rpc_key(const char *session, struct rpc_id);
+/* The request that this message cancels, if it does. */
+struct rpc_id rpc_cancelled_id(const struct rpc *);
+
+/* The result's members go between these two. */
+struct buffer *rpc_begin_result(const struct rpc *);
+void rpc_end_result(const struct rpc *);
+/* Each returns false. `status` is for HTTP, outside a batch; `data` is JSON, or NULL. */
+bool rpc_fail_with_data(const struct rpc *, int status, enum rpc_code, const char *message,
+                        const char *data);
+bool rpc_fail(const struct rpc *, int status, enum rpc_code, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
