@@ -1,0 +1,181 @@
+/* cmdbridge check: the file on disk, and what a call of one of its tools would run. */
+#include <ctype.h>
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "config/message.h"
+#include "config/params.h"
+#include "config/policy.h"
+#include "filters/alloc.h"
+#include "filters/escape.h"
+#include "handler/cli/cli.h"
+#include "handler/cli/tool_arguments.h"
+#include "handler/diagnostic.h"
+#include "handler/run/environment.h"
+#include "handler/state/snapshot.h"
+
+static void print_text(const char *text)
+{
+	struct buffer shown = {0};
+
+	escape_for_terminal(&shown, text, strlen(text));
+	fputs(buffer_text(&shown), stdout);
+	buffer_free(&shown);
+}
+
+static bool needs_quotes(const char *word)
+{
+	for (const char *c = word; *c; c++)
+		if (!isalnum((unsigned char)*c) && !strchr("_-./=:,+@%{}", *c))
+			return true;
+	return !*word;
+}
+
+/* Quoted as for a shell, so that one sees where each argument ends. */
+static void print_argv(struct strings argv)
+{
+	struct buffer line = {0};
+
+	for (size_t i = 0; i < argv.count; i++) {
+		const char *quote = needs_quotes(argv.items[i]) ? "'" : "";
+
+		buffer_format(&line, "%s%s", i ? " " : "", quote);
+		for (const char *c = argv.items[i]; *c; c++)
+			if (*c == '\'')
+				buffer_print(&line, "'\\''");
+			else
+				buffer_append(&line, c, 1);
+		buffer_print(&line, quote);
+	}
+	print_text(buffer_text(&line));
+	buffer_free(&line);
+}
+
+static void warn_if_it_cannot_start(const struct command *command, const char *cwd)
+{
+	struct strings environment = environment_build(command, NULL);
+	const char *program = command->argv.items[0];
+	struct buffer cause = {0};
+	struct stat status;
+
+	if (stat(cwd, &status) != 0 || !S_ISDIR(status.st_mode))
+		buffer_format(
+		    &cause,
+		    "Its working directory %s is no folder here. Create it, or change \"cwd\".",
+		    QUOTED(cwd));
+	else
+		free(environment_find_executable(&environment, program, cwd, &cause));
+	if (cause.length && strchr(program, ' '))
+		buffer_print(&cause, " Each argument needs its own string in \"command\".");
+	if (cause.length)
+		diagnose("warning: %s: %s", command->name, buffer_text(&cause));
+	buffer_free(&cause);
+	free(environment.items);
+}
+
+/* The script of `sh -c SCRIPT` and its like, or NULL. */
+static const char *shell_script(struct strings argv)
+{
+	for (size_t i = 1; i + 1 < argv.count; i++) {
+		const char *before = argv.items[i - 1], *option = argv.items[i];
+		size_t length = strlen(before);
+
+		if (length >= 2 && strcmp(before + length - 2, "sh") == 0 && option[0] == '-' &&
+		    option[1] != '-' && strchr(option, 'c'))
+			return argv.items[i + 1];
+	}
+	return NULL;
+}
+
+static void warn_if_a_value_becomes_code(const struct command *command)
+{
+	const struct param *param;
+
+	for (const char *rest = shell_script(command->argv);
+	     rest && params_next_placeholder(command->params, rest, &param, &rest);)
+		if ((param->type == PARAM_STRING || param->type == PARAM_PATH) && !param->pattern)
+			diagnose(
+			    "warning: %s: {%s} is inside a shell script, where a caller's value is "
+			    "code. Put it after the script, and use \"$1\".",
+			    command->name, param->name);
+}
+
+static int list_tools(const struct commands *commands, const char *path)
+{
+	int width = 0;
+
+	for (size_t i = 0; i < commands->count; i++)
+		if ((int)strlen(commands->entries[i].name) > width)
+			width = (int)strlen(commands->entries[i].name);
+	print_text(path);
+	printf(" is valid, with %zu command%s\n", commands->count, commands->count == 1 ? "" : "s");
+	for (size_t i = 0; i < commands->count; i++) {
+		const struct command *command = &commands->entries[i];
+
+		printf("  %-*s  ", width, command->name);
+		print_argv(command->argv);
+		printf("%s  (timeout: %.10gs)\n", command->allow_extra_args ? " [ARG...]" : "",
+		       command->timeout);
+	}
+	fflush(stdout);
+	for (size_t i = 0; i < commands->count; i++) {
+		warn_if_it_cannot_start(&commands->entries[i], commands->entries[i].cwd);
+		warn_if_a_value_becomes_code(&commands->entries[i]);
+	}
+	return EXIT_SUCCESS;
+}
+
+static void print_invocation(const struct command *command, const struct invocation *invocation)
+{
+	if (invocation->cache_id) {
+		puts("nothing would run: the call reads the cache");
+		return;
+	}
+	fputs("argv: ", stdout);
+	print_argv(invocation->argv);
+	fputs("\ncwd: ", stdout);
+	print_text(invocation->cwd);
+	if (invocation->pipe_text) {
+		fputs("\npipe: ", stdout);
+		print_text(invocation->pipe_text);
+	}
+	putchar('\n');
+	fflush(stdout);
+	warn_if_it_cannot_start(command, invocation->cwd);
+}
+
+static int try_call(const struct commands *commands, const char *tool, const cJSON *arguments)
+{
+	const struct command *command = commands_find(commands, tool);
+	struct invocation invocation;
+	struct buffer refusal = {0};
+
+	if (!command)
+		errx(EXIT_FAILURE, "there is no tool %s. `cmdbridge check` lists them",
+		     QUOTED(tool));
+	bool admitted = policy_admit(command, arguments, &invocation, &refusal);
+	if (admitted)
+		print_invocation(command, &invocation);
+	else
+		diagnose("%s", buffer_text(&refusal));
+	invocation_free(&invocation);
+	buffer_free(&refusal);
+	return admitted ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int cli_check(const struct settings *settings, int argc, char **argv)
+{
+	static struct snapshot file; /* taken as `reload` would, but not put in force */
+	struct buffer error = {0};
+	const char *tool = NULL;
+	cJSON *arguments = argc > 1 ? tool_arguments_parse(argc, argv, &tool) : NULL;
+
+	if (!snapshot_take(&file, settings->commands_file, &error))
+		errx(EXIT_FAILURE, "%s", buffer_text(&error));
+	int status = tool ? try_call(file.commands, tool, arguments)
+	                  : list_tools(file.commands, settings->commands_file);
+	cJSON_Delete(arguments);
+	return status;
+}

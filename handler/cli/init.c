@@ -1,0 +1,74 @@
+/* cmdbridge init: writes a first commands.json. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "handler/cli/cli.h"
+#include "handler/file.h"
+#include "handler/init/survey.h"
+
+static _Noreturn void refuse_to_overwrite(const char *path)
+{
+	errx(EXIT_FAILURE,
+	     "%s exists, and is left as it is. Edit it, or name another with --commands-file",
+	     path);
+}
+
+static bool is_in_folder(const char *path, const char *folder)
+{
+	size_t length = strrchr(path, '/') - path;
+
+	return strlen(folder) == (length ? length : 1) && strncmp(path, folder, length) == 0;
+}
+
+static void write_new_file(const char *path, const struct buffer *text)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+	if (fd < 0 && errno == EEXIST)
+		refuse_to_overwrite(path);
+	if (fd < 0)
+		err(EXIT_FAILURE, "cannot create %s", path);
+	if (!file_write(fd, text->data, text->length) || close(fd) != 0) {
+		warn("cannot write %s", path);
+		unlink(path);
+		exit(EXIT_FAILURE);
+	}
+}
+
+int cli_init(const struct settings *settings, int argc, char **argv)
+{
+	const char *path = settings->commands_file;
+	struct plan plan = {0};
+	struct stat status;
+	char here[PATH_MAX];
+
+	if (argc > 1)
+		cli_usage();
+	if (lstat(path, &status) == 0)
+		refuse_to_overwrite(path);
+	if (!getcwd(here, sizeof here))
+		err(EXIT_FAILURE, "cannot find the current folder");
+
+	plan.base = is_in_folder(path, here) ? NULL : here;
+	survey_project(&plan);
+	if (!plan.count)
+		errx(EXIT_FAILURE,
+		     "found nothing to run in a Python, Node, Go, Rust, Make or CMake project "
+		     "here. Change "
+		     "to the project's folder, or write %s yourself, as in\n"
+		     "{\"commands\": {\"test\": {\"command\": [\"./run-tests\"]}}}",
+		     path);
+	write_new_file(path, plan_finish(&plan));
+	plan_free(&plan);
+
+	int result = cli_check(settings, argc, argv);
+	if (result == EXIT_SUCCESS)
+		puts("Look it over, then start the bridge with: cmdbridge serve");
+	return result;
+}

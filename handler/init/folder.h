@@ -1,0 +1,32 @@
+/* A folder of the project, as the detectors see it. Unreadable files count as absent. */
+#pragma once
+
+#include <stdbool.h>
+
+struct folder {
+	const struct folder *parent; /* NULL for the project's own */
+	const char *path;            /* from there; "." for itself */
+	int depth;
+	unsigned covered_by_workspace; /* a bit for each role that a Node workspace here runs */
+};
+
+typedef bool folder_test(const char *path, const void *context);
+
+/*
+ * Tries `test` on the paths that match, in order, until it is true. `patterns` are globs relative
+ * to the folder, with spaces between them.
+ */
+bool folder_any(const struct folder *, const char *patterns, folder_test *test,
+                const void *context);
+bool folder_has(const struct folder *, const char *patterns);
+/* Whether one of the files holds `word`, outside its # comment lines. */
+bool folder_mentions(const struct folder *, const char *patterns, const char *word);
+/* This folder or the nearest above it that has a match, or NULL. */
+const struct folder *folder_nearest(const struct folder *, const char *patterns);
+/* The first matching file's text, allocated and without any byte order mark; or NULL. */
+char *folder_read(const struct folder *, const char *patterns);
+/* The same for a path as it stands. */
+char *folder_read_file(const char *path);
+
+/* Whether `word` is in `text` with no letter directly before or after it. */
+bool has_word(const char *text, const char *word);
