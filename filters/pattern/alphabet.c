@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "filters/alloc.h"
-#include "filters/lanes.h"
+#include "filters/pattern/stride.h"
 #include "filters/utf8.h"
 #include "unicode_tables.h"
 
@@ -78,21 +78,20 @@ bool alphabet_init(struct alphabet *alphabet, const char *source, size_t length,
 	return true;
 }
 
-unsigned alphabet_read(struct alphabet *alphabet, const char **text, const char *end)
+struct reading alphabet_decode(struct alphabet *alphabet, const char *text, size_t length)
 {
-	struct utf8_character character = utf8_decode(*text, end - *text);
+	struct utf8_character character = utf8_decode(text, length);
 	uint32_t code = character.code;
 
-	*text += character.code < 0 ? 1 : character.length;
-	if (character.code < 0x80)
-		return character.code < 0 ? SYMBOL_INVALID : code;
+	if (character.code < 0)
+		return (struct reading){SYMBOL_INVALID, 1};
 	if (!alphabet->recent)
 		alphabet->recent = alloc_zeroed(RECENT, sizeof(*alphabet->recent));
 	uint32_t *recent = &alphabet->recent[code % RECENT];
 
 	if (*recent >> 8 != code)
 		*recent = code << 8 | symbol_of(alphabet, code);
-	return *recent & 0xff;
+	return (struct reading){*recent & 0xff, character.length};
 }
 
 static const struct unicode_class *find_class(const char *name, size_t length)
@@ -125,30 +124,36 @@ bool alphabet_add_class(const struct alphabet *alphabet, struct symbol_set *set,
 	return true;
 }
 
+static lanes unchanged(lanes bytes)
+{
+	return bytes;
+}
+
+/* Translates a first character that is not ASCII, and returns its length. */
+static unsigned translate_one(struct alphabet *alphabet, const char *text, size_t length,
+                              uint8_t *symbols)
+{
+	struct reading reading = alphabet_decode(alphabet, text, length);
+
+	symbols[0] = reading.symbol;
+	for (unsigned i = 1; i < reading.length; i++)
+		symbols[i] = SYMBOL_FILLER;
+	return reading.length;
+}
+
 void alphabet_translate(struct alphabet *alphabet, const char *text, size_t length,
                         uint8_t *symbols)
 {
-	for (size_t at = 0; at < length;) {
-		if (length - at >= LANES) {
-			lanes bytes = lanes_load(text + at);
-			uint64_t high = lanes_bits(bytes);
+	memcpy(symbols, text, length);
+	for (size_t at = 0, done = 0; at < length; at += STRIDE) {
+		uint64_t high = stride_bits_within(text + at, length - at, unchanged);
 
-			memcpy(symbols + at, &bytes, LANES);
-			if (!high) {
-				at += LANES;
-				continue;
-			}
-			at += __builtin_ctzll(high);
-		} else if ((uint8_t)text[at] < 0x80) {
-			symbols[at] = text[at];
-			at++;
-		}
-		while (at < length && (uint8_t)text[at] >= 0x80) {
-			const char *next = text + at;
+		for (; high; high &= high - 1) {
+			size_t next = at + __builtin_ctzll(high);
 
-			symbols[at] = alphabet_read(alphabet, &next, text + length);
-			while (text + ++at < next)
-				symbols[at] = SYMBOL_FILLER;
+			if (next >= done)
+				done = next + translate_one(alphabet, text + next, length - next,
+				                            symbols + next);
 		}
 	}
 }

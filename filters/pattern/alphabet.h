@@ -30,6 +30,10 @@ struct alphabet {
 	uint32_t *recent;       /* code << 8 | symbol, indexed by the code's low bits */
 };
 
+struct reading {
+	unsigned symbol, length;
+};
+
 static inline bool set_has(const struct symbol_set *set, unsigned symbol)
 {
 	return set->words[symbol / 64] >> symbol % 64 & 1;
@@ -45,8 +49,8 @@ void set_invert(struct symbol_set *);
 
 /* Names the characters of `source`. False if there are too many. */
 bool alphabet_init(struct alphabet *, const char *source, size_t length, bool ignore_case);
-/* Reads one character, moves `*text` past it and returns its symbol. */
-unsigned alphabet_read(struct alphabet *, const char **text, const char *end);
+/* The symbol and length of a first character that is not ASCII. */
+struct reading alphabet_decode(struct alphabet *, const char *text, size_t length);
 /* Adds the members of [:name:] to the set. False if there is no such class. */
 bool alphabet_add_class(const struct alphabet *, struct symbol_set *, const char *name,
                         size_t length);
@@ -55,3 +59,14 @@ void alphabet_translate(struct alphabet *, const char *text, size_t length, uint
 /* Whether a character beyond ASCII can match the set. */
 bool alphabet_exceeds_ascii(const struct alphabet *, const struct symbol_set *);
 void alphabet_free(struct alphabet *);
+
+/* Reads one character, moves `*text` past it and returns its symbol. */
+static inline unsigned alphabet_read(struct alphabet *alphabet, const char **text, const char *end)
+{
+	if (__builtin_expect((uint8_t) * *text < 0x80, 1))
+		return (uint8_t) * (*text)++;
+	struct reading reading = alphabet_decode(alphabet, *text, end - *text);
+
+	*text += reading.length;
+	return reading.symbol;
+}

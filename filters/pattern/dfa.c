@@ -60,13 +60,15 @@ static void forget_states(struct dfa *dfa, uint32_t capacity)
 		dfa->states[dfa->state_count] = (struct dfa_state){.behind = SIDE_EDGE};
 		clear_row(dfa, dfa->state_count * DFA_ROW, false);
 	}
-	fill_row(dfa, DFA_SETTLED, DFA_SETTLED, DFA_LINE_MATCHED);
+	fill_row(dfa, DFA_DEAD, DFA_DEAD, DFA_LINE_MISSED);
+	fill_row(dfa, DFA_FOUND, DFA_FOUND, DFA_LINE_MATCHED);
 }
 
 void dfa_init(struct dfa *dfa, enum dfa_kind kind, const struct tree *tree, int64_t *credit)
 {
 	*dfa = (struct dfa){.kind = kind, .alphabet = &tree->alphabet, .credit = credit};
 	program_compile(&dfa->program, tree, kind == DFA_STARTS);
+	dfa->anchored = kind == DFA_ENDS || (kind == DFA_LINES && tree_is_anchored(tree->root));
 	dfa->marks = alloc_zeroed(dfa->program.length, sizeof(*dfa->marks));
 	dfa->stack = alloc_resize(NULL, dfa->program.length, sizeof(*dfa->stack));
 	dfa->found = alloc_resize(NULL, dfa->program.length, sizeof(*dfa->found));
@@ -113,9 +115,10 @@ static bool is_full(const struct dfa *dfa)
 /* Finds or adds the state whose threads are in `found`. A full automaton starts afresh, larger. */
 static uint32_t end_state(struct dfa *dfa, struct dfa_state state)
 {
-	if (is_full(dfa))
-		forget_states(dfa,
-		              dfa->state_capacity * (dfa->state_capacity < MAX_STATES ? 8 : 1));
+	if (is_full(dfa)) {
+		dfa->overflowed = dfa->state_capacity == MAX_STATES;
+		forget_states(dfa, dfa->state_capacity * (dfa->overflowed ? 1 : 8));
+	}
 	uint32_t *bucket = &dfa->buckets[state.hash >> 16 & (dfa->state_capacity - 1)];
 
 	for (uint32_t i = *bucket; i; i = dfa->states[i].next_in_bucket)
@@ -207,7 +210,7 @@ static void connect(struct dfa *dfa, uint32_t from, const struct symbol_set *sym
 uint32_t dfa_build(struct dfa *dfa, uint32_t state, unsigned symbol)
 {
 	if (*dfa->credit < 0)
-		return DFA_SETTLED;
+		return DFA_DEAD;
 	bool lines = dfa->kind == DFA_LINES, edge = symbol == (lines ? '\n' : SYMBOL_EDGE);
 	struct symbol_set alike = {0};
 
@@ -223,9 +226,10 @@ uint32_t dfa_build(struct dfa *dfa, uint32_t state, unsigned symbol)
 	set_add(&alike, symbol);
 	if (lines && edge)
 		target = next.matched ? DFA_LINE_MATCHED : DFA_LINE_MISSED;
-	else if (lines ? next.matched
-	               : dfa->kind == DFA_ENDS && !next.matched && !next.thread_count)
-		target = DFA_SETTLED;
+	else if (lines && next.matched)
+		target = DFA_FOUND;
+	else if (dfa->anchored && !next.matched && !next.thread_count)
+		target = DFA_DEAD;
 	else if (is_full(dfa))
 		return end_state(dfa, next); /* `state` is forgotten */
 	else

@@ -19,16 +19,19 @@ enum { DFA_MATCHED = SYMBOLS, DFA_ROW };
 /* The states that always exist. Their low bytes differ. */
 enum {
 	DFA_UNKNOWN = 0,                /* not built; in DFA_LINES it lasts until the newline */
-	DFA_SETTLED = DFA_ROW,          /* the rest of the line changes nothing */
-	DFA_LINE_UNKNOWN = 2 * DFA_ROW, /* three verdicts, each also the start of the next line */
-	DFA_LINE_MISSED = 3 * DFA_ROW,
-	DFA_LINE_MATCHED = 4 * DFA_ROW,
+	DFA_DEAD = DFA_ROW,             /* no match lies ahead on this line */
+	DFA_FOUND = 2 * DFA_ROW,        /* this line has one */
+	DFA_LINE_UNKNOWN = 3 * DFA_ROW, /* three verdicts, each also the start of the next line */
+	DFA_LINE_MISSED = 4 * DFA_ROW,
+	DFA_LINE_MATCHED = 5 * DFA_ROW,
 };
 
 struct dfa {
 	uint32_t *table; /* moves when a state is built */
 	uint32_t starts[SIDES];
 	enum dfa_kind kind;
+	bool anchored;   /* no match begins after the first position */
+	bool overflowed; /* has run out of room at its largest */
 	const struct alphabet *alphabet;
 	struct program program;
 	int64_t *credit; /* of steps; see pattern.c */
@@ -44,7 +47,7 @@ struct dfa {
 void dfa_init(struct dfa *, enum dfa_kind, const struct tree *, int64_t *credit);
 /* The state at a position that has `behind` behind it. Not for DFA_LINES. */
 uint32_t dfa_start(struct dfa *, enum side behind);
-/* Builds a transition. Other states may be forgotten. Without credit, gives DFA_SETTLED. */
+/* Builds a transition. Other states may be forgotten. Without credit, gives DFA_DEAD. */
 uint32_t dfa_build(struct dfa *, uint32_t state, unsigned symbol);
 void dfa_free(struct dfa *);
 

@@ -1,18 +1,23 @@
 #include "filters/pattern/lines.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "filters/alloc.h"
-#include "filters/lanes.h"
+#include "filters/pattern/stride.h"
 
 enum {
 	TRACKS = 8,
-	TRACK_SIZE = 4096 + 64, /* tracks a whole page apart would share a cache set */
-	TILE_SIZE = TRACKS * TRACK_SIZE,
+	TRACK_SIZE = 2048 + 64, /* tracks a power of two apart would share cache sets */
 	SAMPLE_SIZE = 4096,
+	/* Efforts: of going to the next line, of a stop of the prefilter, of looking at a block. */
+	LINE_EFFORT = 6,
+	STOP_EFFORT = 12,
+	FREE_EFFORT = 512,
+	BYTES_PER_EFFORT = 4, /* that the tracks manage */
 };
 
-static void add_line(struct line_finder *finder, size_t start, size_t end, bool matches)
+static inline void add_line(struct line_finder *finder, size_t start, size_t end, bool matches)
 {
 	if (finder->count == finder->capacity) {
 		finder->capacity = 2 * finder->capacity + 64;
@@ -28,12 +33,13 @@ static bool line_matches(struct line_finder *finder, const char *line, const cha
 {
 	struct dfa *dfa = finder->dfa;
 	uint32_t state = DFA_LINE_MISSED;
+	const char *at = line;
 
-	while (line < end && state != DFA_SETTLED)
-		state = dfa_step(dfa, state,
-		                 (uint8_t)*line < 0x80
-		                     ? (uint8_t)*line++
-		                     : alphabet_read(&finder->tree->alphabet, &line, end));
+	if (finder->bitwise)
+		return bitwise_matches(finder->bitwise, line, end);
+	while (at < end && state > DFA_FOUND)
+		state = dfa_step(dfa, state, alphabet_read(&finder->tree->alphabet, &at, end));
+	finder->effort += at - line;
 	uint32_t verdict = dfa_step(dfa, state, '\n');
 
 	return (verdict == DFA_LINE_UNKNOWN ? dfa_build(dfa, state, '\n') : verdict) ==
@@ -42,19 +48,24 @@ static bool line_matches(struct line_finder *finder, const char *line, const cha
 
 /*
  * Replaces each symbol with the low byte of the state after it, so each newline with its line's
- * verdict. One automaton waits for every load; several, each on a part of the tile, keep the
- * processor busy. The loop has no branch: a line that began in another track, or that needs a
- * state not yet built, just comes out as unknown.
+ * verdict. One automaton waits for every load; several, each on its own lines, keep the processor
+ * busy. The loop has no branch: a line that needs a state not yet built just comes out unknown.
  */
-static void run_tracks(const uint32_t *table, uint8_t *tile, size_t length)
+static void run_tracks(const uint32_t *table, uint8_t *tracks, size_t length)
 {
-	size_t states[TRACKS] = {DFA_UNKNOWN};
+	size_t states[TRACKS];
 
-	for (uint8_t *at = tile; at < tile + length; at++) {
+	for (int track = 0; track < TRACKS; track++)
+		states[track] = DFA_LINE_MISSED;
+	for (uint8_t *at = tracks; at < tracks + length; at += 2) {
 #pragma GCC unroll 8
 		for (int track = 0; track < TRACKS; track++) {
-			states[track] = table[states[track] + at[track * TRACK_SIZE]];
-			at[track * TRACK_SIZE] = (uint8_t)states[track];
+			uint8_t *pair = at + track * TRACK_SIZE;
+			uint16_t symbols; /* loads are the bottleneck */
+
+			memcpy(&symbols, pair, sizeof(symbols));
+			pair[0] = states[track] = table[states[track] + le16toh(symbols) % 256];
+			pair[1] = states[track] = table[states[track] + le16toh(symbols) / 256];
 		}
 	}
 }
@@ -64,106 +75,113 @@ static lanes is_newline(lanes bytes)
 	return (lanes)(bytes == '\n');
 }
 
-/* Bit N says whether byte N is a newline, for up to STRIDE bytes. */
-static uint64_t find_newlines(const char *text, size_t length)
+/* Records the lines of a part of the block, which left `verdicts` in its track. */
+static void collect(struct line_finder *finder, const char *block, struct pattern_span part,
+                    const uint8_t *verdicts)
 {
-	if (length >= STRIDE)
-		return stride_bits(text, is_newline);
-	char padded[STRIDE] = {0};
+	size_t start = part.start;
 
-	return stride_bits(memcpy(padded, text, length), is_newline);
-}
+	for (size_t at = part.start; at < part.end; at += STRIDE) {
+		for (uint64_t bits = stride_bits_within(block + at, part.end - at, is_newline);
+		     bits; bits &= bits - 1) {
+			size_t end = at + __builtin_ctzll(bits);
+			uint8_t verdict = verdicts[end - part.start];
 
-/* Decides the lines that end in the `size` bytes from `at`. The first starts at `*start`. */
-static void search_tile(struct line_finder *finder, const char *block, size_t at, size_t size,
-                        size_t *start)
-{
-	size_t track_size = (size + TRACKS * STRIDE - 1) / (TRACKS * STRIDE) * STRIDE;
-
-	/* A character cut by a track's edge is in a line that the tracks leave unknown anyway. */
-	for (size_t track = 0, done = 0; done < size; track++, done += track_size)
-		alphabet_translate(&finder->tree->alphabet, block + at + done,
-		                   size - done < track_size ? size - done : track_size,
-		                   finder->tile + track * TRACK_SIZE);
-	run_tracks(finder->dfa->table, finder->tile, track_size);
-	for (size_t track = 0, done = 0; done < size; track++) {
-		const uint8_t *verdicts = finder->tile + track * TRACK_SIZE;
-
-		for (size_t i = 0; i < track_size && done < size; i += STRIDE, done += STRIDE) {
-			uint64_t bits = find_newlines(block + at + done, size - done);
-
-			for (; bits; bits &= bits - 1) {
-				size_t end = at + done + __builtin_ctzll(bits);
-				uint8_t verdict = verdicts[i + __builtin_ctzll(bits)];
-
-				add_line(finder, *start, end,
-				         verdict == (uint8_t)DFA_LINE_UNKNOWN
-				             ? line_matches(finder, block + *start, block + end)
-				             : verdict == (uint8_t)DFA_LINE_MATCHED);
-				*start = end + 1;
-			}
+			add_line(finder, start, end,
+			         verdict == (uint8_t)DFA_LINE_UNKNOWN
+			             ? line_matches(finder, block + start, block + end)
+			             : verdict == (uint8_t)DFA_LINE_MATCHED);
+			start = end + 1;
 		}
 	}
 }
 
-static void search_densely(struct line_finder *finder, const char *block, size_t start,
-                           size_t length)
-{
-	if (!finder->tile)
-		finder->tile = alloc_zeroed(TILE_SIZE, 1);
-	for (size_t at = start; at < length; at += TILE_SIZE)
-		search_tile(finder, block, at, length - at < TILE_SIZE ? length - at : TILE_SIZE,
-		            &start);
-}
-
 /* Decides the line that holds `at`, given that one starts at `start`. Returns the next start. */
 static size_t search_line(struct line_finder *finder, const char *block, size_t start, size_t at,
-                          size_t length, size_t *read)
+                          size_t length)
 {
-	const char *before = memrchr(block + start, '\n', at - start);
+	const char *before = at == start ? NULL : memrchr(block + start, '\n', at - start);
 	const char *line = before ? before + 1 : block + start;
 	const char *end = memchr(block + at, '\n', length - at);
 
 	if (!end)
 		return length;
 	add_line(finder, line - block, end - block, line_matches(finder, line, end));
-	*read += end - line + STRIDE / 2;
 	return end + 1 - block;
 }
 
-/* Returns where it gave up, because the prefilter stops too often. */
-static size_t search_sparsely(struct line_finder *finder, const char *block, size_t length)
+/* Decides as many lines from `start` as fit the tracks, or else one. Returns the next start. */
+static size_t search_tracks(struct line_finder *finder, const char *block, size_t start,
+                            size_t length)
 {
-	size_t start = 0, read = 0;
+	size_t share = MIN(TRACK_SIZE, (length - start) / TRACKS + 2 * STRIDE), longest = 0;
+	struct pattern_span parts[TRACKS];
+	int used = 0;
 
-	while (start < length && read <= start / 6 + SAMPLE_SIZE / 4) {
-		size_t at = finder->use_prefilter
-		                ? prefilter_skip(&finder->prefilter, block, start, length)
-		                : start;
+	if (!finder->tracks)
+		finder->tracks = alloc_zeroed(TRACKS, TRACK_SIZE);
+	for (; used < TRACKS; used++) {
+		const char *last = memrchr(block + start, '\n', MIN(share, length - start));
 
-		start = search_line(finder, block, start, at, length, &read);
+		if (!last)
+			break;
+		size_t size = last + 1 - (block + start);
+
+		alphabet_translate(&finder->tree->alphabet, block + start, size,
+		                   finder->tracks + used * TRACK_SIZE);
+		parts[used] = (struct pattern_span){start, start + size};
+		longest = MAX(longest, size);
+		start += size;
 	}
-	return start;
+	run_tracks(finder->dfa->table, finder->tracks, longest);
+	for (int track = 0; track < used; track++)
+		collect(finder, block, parts[track], finder->tracks + track * TRACK_SIZE);
+	return used == TRACKS ? start : search_line(finder, block, start, start, length);
+}
+
+/* Text changes as it goes on, so the plan is made again each time the total has doubled. */
+static void plan(struct line_finder *finder, const char *block, size_t length)
+{
+	if (length >= SAMPLE_SIZE && finder->searched >= finder->next_plan) {
+		finder->use_prefilter =
+		    prefilter_plan(&finder->prefilter, finder->tree, block, SAMPLE_SIZE);
+		finder->next_plan = 2 * finder->searched + 16 * SAMPLE_SIZE;
+	}
+	finder->searched += length;
 }
 
 void lines_find(struct line_finder *finder, const char *block, size_t length)
 {
-	finder->count = 0;
-	/* Text changes as it goes on, so the plan is made again each time the total has doubled. */
-	if (length >= SAMPLE_SIZE && finder->searched >= finder->next_plan) {
-		finder->use_prefilter =
-		    prefilter_plan(&finder->prefilter, finder->tree, block, SAMPLE_SIZE);
-		finder->next_plan = 2 * finder->searched + TILE_SIZE;
-	}
-	size_t done = search_sparsely(finder, block, length);
+	finder->count = finder->effort = 0;
+	plan(finder, block, length);
+	for (size_t start = 0; start < length;) {
+		if (finder->dfa->overflowed && !finder->tried_bitwise) {
+			finder->tried_bitwise = true;
+			finder->bitwise =
+			    bitwise_compile(&finder->dfa->program, &finder->tree->alphabet);
+		}
+		if (!finder->bitwise && finder->effort > start / BYTES_PER_EFFORT + FREE_EFFORT) {
+			size_t from = start;
 
-	if (done < length)
-		search_densely(finder, block, done, length);
-	finder->searched += length;
+			start = search_tracks(finder, block, start, length);
+			/* Counted a little cheap, so that going line by line is tried again in
+			 * time. */
+			finder->effort += (start - from) / BYTES_PER_EFFORT - (start - from) / 256;
+		} else if (finder->use_prefilter) {
+			size_t stop = prefilter_skip(&finder->prefilter, block, start, length);
+
+			start = search_line(finder, block, start, stop, length);
+			finder->effort += STOP_EFFORT;
+		} else {
+			start = search_line(finder, block, start, start, length);
+			finder->effort += LINE_EFFORT;
+		}
+	}
 }
 
 void lines_free(struct line_finder *finder)
 {
-	free(finder->tile);
+	free(finder->bitwise);
+	free(finder->tracks);
 	free(finder->spans);
 }

@@ -1,16 +1,19 @@
-/* Finds the matching lines of a block: by the prefilter where they are few, or else in tracks. */
+/* Finds the matching lines of a block: one by one if that reads little, or else many at once. */
 #pragma once
 
+#include "filters/pattern/bitwise.h"
 #include "filters/pattern/dfa.h"
 #include "filters/pattern/prefilter.h"
 
 struct line_finder {
 	struct tree *tree;
-	struct dfa *dfa; /* of kind DFA_LINES */
+	struct dfa *dfa;         /* of kind DFA_LINES */
+	struct bitwise *bitwise; /* takes over if the automaton overflows */
+	bool tried_bitwise, use_prefilter;
 	struct prefilter prefilter;
-	bool use_prefilter;
 	size_t searched, next_plan; /* in bytes */
-	uint8_t *tile;
+	size_t effort;              /* in the time that one automaton takes for a byte */
+	uint8_t *tracks;
 	struct pattern_span *spans; /* the result */
 	size_t count, capacity;
 };

@@ -6,6 +6,7 @@
 #include "filters/alloc.h"
 #include "filters/pattern/groups.h"
 #include "filters/pattern/lines.h"
+#include "filters/pattern/tre.h"
 
 /*
  * Work beyond one pass over the text is paid for in steps of a few nanoseconds. Counting steps
@@ -124,7 +125,7 @@ static size_t find_end(struct pattern *pattern, size_t start)
 	uint32_t state = dfa_start(dfa, side_before(dfa->alphabet, symbols + start));
 	size_t end = SIZE_MAX, at = start;
 
-	for (; at <= pattern->length && state != DFA_SETTLED; at++) {
+	for (; at <= pattern->length && state != DFA_DEAD; at++) {
 		state = dfa_step(dfa, state, symbols[at]);
 		if (dfa_matched(dfa, state) && symbols[at] != SYMBOL_FILLER)
 			end = at;
@@ -138,7 +139,8 @@ static bool find_groups(struct pattern *pattern, struct pattern_span *spans)
 	struct subject subject = {pattern->symbols, spans[0]};
 
 	return groups_find(&pattern->groups, &automaton(pattern, DFA_ENDS)->program,
-	                   &pattern->tree.alphabet, subject, spans, &pattern->credit);
+	                   &pattern->tree.alphabet, subject, spans, &pattern->credit) ||
+	       tre_find_groups(&pattern->tree, subject, spans, &pattern->credit);
 }
 
 enum pattern_result pattern_find(struct pattern *pattern, const char *line, size_t length,

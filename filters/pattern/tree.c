@@ -7,13 +7,6 @@
 #include "filters/alloc.h"
 #include "filters/pattern/reader.h"
 
-enum {
-	LINE_START = AFTER(SIDE_EDGE),
-	LINE_END = BEFORE(SIDE_EDGE),
-	WORD_START = ~AFTER(SIDE_WORD) & BEFORE(SIDE_WORD),
-	WORD_END = AFTER(SIDE_WORD) & ~BEFORE(SIDE_WORD),
-};
-
 static const struct {
 	char text[3];
 	int assertion;
@@ -382,6 +375,19 @@ bool tree_parse(struct tree *tree, const char *source, size_t length,
 
 	buffer_free(&expanded);
 	return parsed;
+}
+
+bool tree_is_anchored(const struct node *node)
+{
+	if (node->type == NODE_ASSERTION)
+		return node->assertion == LINE_START;
+	if (!node->first || node->type == NODE_REPEAT)
+		return false;
+	if (node->type == NODE_CHOICE)
+		for (const struct node *branch = node->first->next; branch; branch = branch->next)
+			if (!tree_is_anchored(branch))
+				return false;
+	return tree_is_anchored(node->first);
 }
 
 void tree_free(struct tree *tree)

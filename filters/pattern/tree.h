@@ -21,6 +21,13 @@ enum side { SIDE_EDGE, SIDE_WORD, SIDE_OTHER, SIDES };
 #define BEFORE(side)                                                                               \
 	(BETWEEN(SIDE_EDGE, side) | BETWEEN(SIDE_WORD, side) | BETWEEN(SIDE_OTHER, side))
 
+enum {
+	LINE_START = AFTER(SIDE_EDGE),
+	LINE_END = BEFORE(SIDE_EDGE),
+	WORD_START = ~AFTER(SIDE_WORD) & BEFORE(SIDE_WORD),
+	WORD_END = AFTER(SIDE_WORD) & ~BEFORE(SIDE_WORD),
+};
+
 enum node_type { NODE_SET, NODE_ASSERTION, NODE_SEQUENCE, NODE_CHOICE, NODE_REPEAT, NODE_GROUP };
 
 struct node {
@@ -55,4 +62,6 @@ static inline enum side side_of(const struct alphabet *alphabet, unsigned symbol
 /* Fills a zeroed tree, which must be freed even after a failure. */
 bool tree_parse(struct tree *, const char *source, size_t length, struct pattern_options,
                 struct buffer *error);
+/* Whether it is plain that every match begins at the start of the line. */
+bool tree_is_anchored(const struct node *);
 void tree_free(struct tree *);
