@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filters/alloc.h"
 #include "handler/cli/cli.h"
 #include "handler/logview/follow.h"
 #include "handler/logview/moment.h"
 #include "handler/logview/table.h"
 #include "handler/printer.h"
+#include "handler/state/capture.h"
 
 struct query {
 	const char *command, *outcome, *id;
@@ -25,15 +25,12 @@ struct query {
 
 static const char *read_outcome(const char *name)
 {
-	static const char *const outcomes[] = {
-	    "completed", "rejected",     "busy",        "failed",  "timeout",   "cancelled",
-	    "stopped",   "output_limit", "interrupted", "running", "cache_read"};
 	static struct buffer known;
 
-	for (size_t i = 0; i < COUNT(outcomes); i++) {
-		if (strcmp(outcomes[i], name) == 0)
+	for (int outcome = 0; outcome < OUTCOMES; outcome++) {
+		if (strcmp(outcome_name(outcome), name) == 0)
 			return name;
-		buffer_format(&known, " %s", outcomes[i]);
+		buffer_format(&known, " %s", outcome_name(outcome));
 	}
 	errx(EXIT_USAGE, "there is no outcome '%s'. Give one of:%s", name, buffer_text(&known));
 }
@@ -110,6 +107,15 @@ static bool selects(const struct query *query, struct record *record)
 	        strncmp(buffer_text(&record->run_id), query->id, strlen(query->id)) == 0);
 }
 
+/* Early answers, cache reads and cancelled waits carry a run's ID too. */
+static bool ends_run(struct record *record)
+{
+	static const char wait[] = "The wait ";
+
+	return !equals(&record->outcome, "running") && !equals(&record->outcome, "cache_read") &&
+	       strncmp(buffer_text(&record->error), wait, strlen(wait)) != 0;
+}
+
 static void print_json(struct lines *lines)
 {
 	static struct printer printer;
@@ -131,9 +137,9 @@ static void print_output(struct record *record, struct lines *lines)
 	setvbuf(stdout, NULL, _IONBF, 0);
 	record_read(record, lines_read(lines), printer_start(&output, stdout),
 	            printer_start(&errors, stderr));
-	if (record->rejection_reason.length) {
-		sink_write(&errors.sink, record->rejection_reason.data,
-		           record->rejection_reason.length);
+	const struct buffer *reason = record_reason(record);
+	if (reason->length) {
+		sink_write(&errors.sink, reason->data, reason->length);
 		sink_print(&errors.sink, "\n");
 	}
 	printer_finish(&output);
@@ -157,10 +163,7 @@ static bool visit(void *context, struct lines *lines)
 	if (!selects(query, record))
 		return true;
 	query->found = true;
-	/* Refusals, waits and cache reads carry a run's ID too, but not its output. */
-	query->found_end |= query->line || !(equals(&record->outcome, "running") ||
-	                                     equals(&record->outcome, "cache_read") ||
-	                                     equals(&record->outcome, "rejected"));
+	query->found_end |= query->line || ends_run(record);
 	if (query->as_json)
 		print_json(lines);
 	else if (query->id)

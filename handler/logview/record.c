@@ -13,7 +13,7 @@ static const struct member {
 } members[] = {
     {MEMBER(timestamp)},    {MEMBER(command)},      {MEMBER(exit_code)}, {MEMBER(duration_ms)},
     {MEMBER(stdout_bytes)}, {MEMBER(stderr_bytes)}, {MEMBER(rejected)},  {MEMBER(rejection_reason)},
-    {MEMBER(run_id)},       {MEMBER(outcome)},      {MEMBER(pipe)},
+    {MEMBER(run_id)},       {MEMBER(outcome)},      {MEMBER(pipe)},      {MEMBER(error)},
 };
 
 static struct buffer *field_of(struct record *record, const struct member *member)
@@ -93,6 +93,11 @@ bool record_read(struct record *record, struct source *line, struct sink *output
 		buffer_print(&record->outcome, implied_outcome(record));
 	return !reader.failed && json_reader_peek(&reader) < 0 &&
 	       moment_parse(buffer_text(&record->timestamp), &record->time);
+}
+
+const struct buffer *record_reason(const struct record *record)
+{
+	return record->error.length ? &record->error : &record->rejection_reason;
 }
 
 void record_free(struct record *record)

@@ -8,7 +8,7 @@
 /* Members as text, empty when absent, and cut to a few KiB. */
 struct record {
 	struct buffer timestamp, command, exit_code, duration_ms, stdout_bytes, stderr_bytes;
-	struct buffer rejected, rejection_reason, run_id, outcome, pipe;
+	struct buffer rejected, rejection_reason, error, run_id, outcome, pipe;
 	struct buffer arguments; /* `params` and `args`, for display */
 	struct buffer name, value;
 	time_t time;
@@ -19,4 +19,6 @@ struct record {
  * they are NULL. False if the line is no record. The predecessor's are given an outcome.
  */
 bool record_read(struct record *, struct source *line, struct sink *output, struct sink *errors);
+/* Why the call was refused or did not complete; perhaps empty. */
+const struct buffer *record_reason(const struct record *);
 void record_free(struct record *);

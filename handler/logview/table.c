@@ -73,7 +73,7 @@ void table_print_row(struct record *record, long line)
 	add(&call, "", &record->command);
 	add(&call, "", &record->arguments);
 	add(&call, "  | ", &record->pipe);
-	add(&call, "  # ", &record->rejection_reason);
+	add(&call, "  # ", record_reason(record));
 	printf(COLUMNS "%s\n", time, buffer_text(&id), cell(&outcome, &record->outcome),
 	       cell(&exit_code, &record->exit_code), took, size, buffer_text(&call));
 }

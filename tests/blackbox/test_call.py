@@ -10,6 +10,7 @@ import threading
 import pytest
 from rig import BINARY, alive, held, sh, until
 from terminal import Screen, run_in_little_memory
+from wire import PATIENCE
 
 UNFINISHED = 125
 JSON = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
@@ -90,6 +91,14 @@ def test_a_command_that_did_not_finish_fails_with_the_cause(serve, args, cause):
     done = call(serve({"t": ["true"], "slow": sh("sleep 100", timeout=1)}), *args)
     assert (done.returncode, done.stdout) == (UNFINISHED, "")
     assert cause in done.stderr
+
+
+def test_a_stopped_command_fails_even_if_it_exits_with_0(serve):
+    bridge = serve({"t": sh("trap 'exit 0' TERM; echo $$ >t.pid; sleep 100 & wait")})
+    caller = bridge.site.spawn([BINARY, "call", "t", "--url", bridge.url])
+    bridge.site.pid("t")
+    assert bridge.site.cli("stop").returncode == 0
+    assert caller.wait(PATIENCE) != 0
 
 
 def test_output_that_cannot_be_written_is_a_failure(serve):

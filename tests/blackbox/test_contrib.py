@@ -17,7 +17,7 @@ zmodload zsh/zpty
 zpty shell zsh -f -i
 zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D; PS1=" \
     '; compadd() { [[ ${@[(I)-[ADO]]} != 0 ]] || { local -a hits; builtin compadd -O hits "$@";' \
-    'print -l $hits >>offered }; builtin compadd "$@" }' \
+    'print -rl -- $hits >>offered }; builtin compadd "$@" }' \
     '; leave() { zle complete-word; print DONE$?; exit }; zle -N leave; bindkey "^I" leave; print READY$?'
 zpty -r shell seen '*READY0*'
 zpty -w -n shell "$2"$'\t'
@@ -41,7 +41,12 @@ def run(site, *argv, env=None):
 
 @pytest.mark.parametrize(
     ("tools", "commits", "said"),
-    [("good good", True, ""), ("good bad", False, "why"), ("absent", False, "absent"), (None, False, "git config")],
+    [
+        ("good good", True, ""),
+        ("good bad", False, "why"),
+        ("absent", False, "absent"),
+        (None, False, "git config"),
+    ],
 )
 def test_the_hook_admits_a_commit_only_if_every_tool_passes(serve, tools, commits, said):
     bridge = serve({"good": ["true"], "bad": sh("echo why; exit 1")})
@@ -79,7 +84,12 @@ def test_logrotate_loses_no_record_even_in_mid_run(serve):
     assert sorted(os.listdir(site.log.parent)) == ["bridge.jsonl", "bridge.jsonl.1", "bridge.jsonl.2.gz"]
     oldest, older = (site.log.with_suffix(it).read_bytes() for it in (".jsonl.2.gz", ".jsonl.1"))
     records = (gzip.decompress(oldest) + older + site.log.read_bytes()).splitlines()
-    assert [json.loads(it)["stdout"] for it in records] == ["one\n", "two\n", "started\nfinished\n", "three\n"]
+    assert [json.loads(it)["stdout"] for it in records] == [
+        "one\n",
+        "two\n",
+        "started\nfinished\n",
+        "three\n",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +104,9 @@ def test_logrotate_loses_no_record_even_in_mid_run(serve):
         ("client-config ", "claude codex"),
     ],
 )
-@pytest.mark.parametrize(("shell", "driver"), [("bash", BASH_DRIVER), ("zsh", ZSH_DRIVER)], ids=["bash", "zsh"])
+@pytest.mark.parametrize(
+    ("shell", "driver"), [("bash", BASH_DRIVER), ("zsh", ZSH_DRIVER)], ids=["bash", "zsh"]
+)
 def test_completion_offers_what_fits(site, shell, driver, typed, offered):
     put_on_path(site.configure({"run_tests": ["true"], "run_lint": ["true"], "other": ["true"]}))
     done = run(site, shell, "-c", driver, shell, CONTRIB / "completion", f"cmdbridge {typed}")

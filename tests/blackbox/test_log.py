@@ -172,6 +172,10 @@ def test_following_a_run_ends_with_its_output(serve):
     gate = bridge.site.gate()
     run = bridge.call("t", args=gate.args, wait=0)["cache_id"]
     follower = bridge.site.spawn([BINARY, "log", "--follow", run], stdout=subprocess.PIPE)
+    wait = bridge.begin("t", {"progressToken": 1}, cache_id=run)
+    assert wait.is_stream
+    wait.close()
+    assert bridge.site.outcomes(2) == ["running", "cancelled"]
     gate.open()
     assert follower.communicate(timeout=PATIENCE)[0] == b"started\nfinished\n"
     assert follower.returncode == 0

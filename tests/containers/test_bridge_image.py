@@ -69,7 +69,9 @@ def start_bridge(name, image, *options):
     docker("network", "create", name)
     network = ["--network", name, "--network-alias", "app"]
     docker("run", "-d", "--name", name, *network, "-e", f"BRIDGE_TOKEN={TOKEN}", *options, image)
-    until(lambda: docker("exec", name, "cmdbridge", "call", "--ping", check=False).returncode == 0, "the bridge")
+    until(
+        lambda: docker("exec", name, "cmdbridge", "call", "--ping", check=False).returncode == 0, "the bridge"
+    )
 
 
 def caller(name, image, tool, token=TOKEN):

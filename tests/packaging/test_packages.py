@@ -65,10 +65,17 @@ def test_init_serve_and_call_run_a_projects_tests_with_no_editing(site, installe
         (site.project / name).parent.mkdir(exist_ok=True)
         (site.project / name).write_text(text)
     path = f"{installed}/bin:/usr/bin:{os.environ['PATH']}"
-    site.env = {"PATH": path, "HOME": site.dir, "BRIDGE_PORT": free_port(), "npm_config_update_notifier": "false"}
+    site.env = {
+        "PATH": path,
+        "HOME": site.dir,
+        "BRIDGE_PORT": free_port(),
+        "npm_config_update_notifier": "false",
+    }
 
     def cmdbridge(*args):
-        process = site.spawn(["cmdbridge", *args], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        process = site.spawn(
+            ["cmdbridge", *args], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
         return process.communicate()[0], process.returncode
 
     assert cmdbridge("init")[1] == 0
@@ -88,7 +95,11 @@ def test_the_whole_manual_is_installed(installed):
 def test_installed_units_name_the_installed_program(installed):
     prefix = "/usr" if (installed / "share/doc/cmdbridge/copyright").exists() else installed
     for name in ("systemd/cmdbridge.service", "systemd/cmdbridge-handle@.service", "xinetd/cmdbridge"):
-        assert set(re.findall(r"\S*/bin/cmdbridge", (installed / "share/cmdbridge" / name).read_text().replace("=", " "))) == {f"{prefix}/bin/cmdbridge"}
+        assert set(
+            re.findall(
+                r"\S*/bin/cmdbridge", (installed / "share/cmdbridge" / name).read_text().replace("=", " ")
+            )
+        ) == {f"{prefix}/bin/cmdbridge"}
 
 
 def test_uninstall_removes_what_install_made_and_nothing_else(tmp_path):
@@ -99,7 +110,9 @@ def test_uninstall_removes_what_install_made_and_nothing_else(tmp_path):
         (root / name).touch()
     make = ["make", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", f"DESTDIR={root}", "PREFIX=/opt"]
     run(*make, "install")
-    assert {"opt/bin/cmdbridge", "opt/bin/agentbox", "opt/share/zsh/site-functions/_cmdbridge"} < files_under(root)
+    assert {"opt/bin/cmdbridge", "opt/bin/agentbox", "opt/share/zsh/site-functions/_cmdbridge"} < files_under(
+        root
+    )
     run(*make, "uninstall")
     assert files_under(root) == others
 
