@@ -2,6 +2,7 @@
 
 #include "filters/lanes.h"
 #include "filters/lines.h"
+#include "filters/pattern/alphabet.h"
 #include "filters/pipe/options.h"
 #include "filters/utf8.h"
 
@@ -16,6 +17,8 @@ struct wc {
 	unsigned wanted; /* a bit for each measure */
 	uint64_t counts[MEASURES];
 	bool is_in_word;
+	struct alphabet alphabet;
+	struct symbol_set printable, space;
 	struct buffer cut; /* a character that the end of a piece has cut short */
 };
 
@@ -36,26 +39,31 @@ static bool prepare(struct stage *stage, struct buffer *error)
 	(void)error;
 	if (!wc->wanted)
 		wc->wanted = 1U << LINES | 1U << WORDS | 1U << BYTES;
+	if (wc->wanted & 1U << WORDS) {
+		alphabet_init(&wc->alphabet, "", 0, false);
+		alphabet_add_class(&wc->alphabet, &wc->printable, "print", strlen("print"));
+		alphabet_add_class(&wc->alphabet, &wc->space, "space", strlen("space"));
+	}
 	return true;
 }
 
-static bool is_wide_space(int32_t code)
+static bool is_no_break_space(int32_t code)
 {
-	return code == 0xa0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200a) ||
-	       code == 0x202f || code == 0x205f || code == 0x2060 || code == 0x3000;
+	return code == 0xa0 || code == 0x2007 || code == 0x202f || code == 0x2060;
 }
 
-/* Controls and invalid bytes neither start a word nor end one. */
-static void count_character(struct wc *wc, int32_t code)
+/* Apart from ASCII's spaces, what is not printable neither starts a word nor ends one. */
+static void count_word(struct wc *wc, const char *text, struct utf8_character character)
 {
-	bool is_space = code == ' ' || (code >= '\t' && code <= '\r') || is_wide_space(code);
-	bool is_control =
-	    code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
-	bool was_in_word = wc->is_in_word;
+	unsigned symbol = character.length == 1
+	                      ? (unsigned)character.code
+	                      : alphabet_read(&wc->alphabet, &text, text + character.length);
+	bool is_space = set_has(&wc->space, symbol) || is_no_break_space(character.code);
 
-	wc->is_in_word = !is_space && (was_in_word || !is_control);
-	wc->counts[WORDS] += wc->is_in_word && !was_in_word;
-	wc->counts[CHARACTERS] += code >= 0;
+	if (set_has(&wc->printable, symbol) || (is_space && character.length == 1)) {
+		wc->counts[WORDS] += !is_space && !wc->is_in_word;
+		wc->is_in_word = !is_space;
+	}
 }
 
 static inline lanes graphic_lanes(lanes bytes)
@@ -94,7 +102,9 @@ static size_t count_text(struct wc *wc, const char *data, size_t length)
 
 			if (character.code == UTF8_CUT_SHORT)
 				return at;
-			count_character(wc, character.code);
+			wc->counts[CHARACTERS] += character.code >= 0;
+			if (character.code >= 0 && wc->wanted & 1U << WORDS)
+				count_word(wc, data + at, character);
 			at += character.length;
 		}
 	}
@@ -134,6 +144,7 @@ static void finish(struct stage *stage)
 
 static void free_wc(struct stage *stage)
 {
+	alphabet_free(&((struct wc *)stage)->alphabet);
 	buffer_free(&((struct wc *)stage)->cut);
 }
 
