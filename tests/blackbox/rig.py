@@ -13,6 +13,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -23,6 +24,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 BINARY = str(Path(os.environ.get("CMDBRIDGE", BUILD / "cmdbridge")).resolve())
 TOKEN = "a-token-for-the-tests-only"
+WHOLE = {"cmdbridge/whole": True}
+PROGRESS = {"progressToken": "p"}
+UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
 
 
 def sh(script, **keys):
@@ -30,10 +34,25 @@ def sh(script, **keys):
     return {"command": ["sh", "-c", script, "sh"], **keys}
 
 
+def python(script, **keys):
+    return {"command": [sys.executable, "-c", script], **keys}
+
+
 def held(**keys):
     """An entry that prints `started`, waits at the Gate that its argument names, and prints `finished`."""
     script = 'echo started; echo $$ >"$1.pid"; read -r code <"$1.gate"; echo finished; exit "$code"'
     return sh(script, allow_extra_args=True, **keys)
+
+
+def numbers(count):
+    """What `seq COUNT` prints."""
+    return "".join(f"{number}\n" for number in range(1, count + 1))
+
+
+def cache_id_in(text):
+    found = re.search(UUID, text)
+    assert found, text
+    return found[0]
 
 
 def until(condition, what="a condition"):
@@ -217,6 +236,13 @@ class Bridge(Client):
             self.port = int(re.search(r":(\d+)", where)[1])
             self.url, address = f"http://127.0.0.1:{self.port}/mcp", ("127.0.0.1", self.port)
         super().__init__(address, settings.get("BRIDGE_TOKEN"))
+
+    def hold(self, tool="hold", name="a", meta=None, **arguments):
+        """Calls a `held` tool, and returns (exchange, gate) once its command has started."""
+        gate = self.site.gate(name)
+        exchange = self.begin(tool, meta, args=gate.args, **arguments)
+        gate.wait()
+        return exchange, gate
 
     def stderr(self):
         return Path(self._stderr).read_text(errors="replace")

@@ -124,6 +124,14 @@ class Exchange:
     def json(self):
         return self.messages()[-1]
 
+    def error(self, *statuses):
+        """The JSON-RPC error of a reply that must have one of these statuses."""
+        assert self.status in statuses, self.body
+        assert self.body.startswith(b'{"jsonrpc":')
+        error = json.loads(self.body.decode())["error"]
+        assert isinstance(error["code"], int) and error["message"]
+        return error
+
     def result(self):
         return result_of(self.json())
 

@@ -1,0 +1,204 @@
+"""limits, user and confine: each admits ordinary work, and refuses the rest."""
+
+import os
+import pwd
+import shutil
+import signal
+import socket
+
+import pytest
+from rig import alive, python, sh
+
+MIB = 1 << 20
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
+ANY_SCRIPT = {"command": ["sh", "-c"], "allow_extra_args": True, "allow_metacharacters": True}
+
+
+def succeeds(bridge, tool, *args):
+    """Whether a command ran to its end and exited 0. A limit may end it with an error."""
+    result = bridge.begin(tool, args=list(args)).json()["result"]
+    return not result.get("isError") and '"exit_code":0' in result["content"][0]["text"]
+
+
+def test_memory_limit_counts_what_is_used(serve):
+    entry = python(
+        "import sys; b'x' * (int(sys.argv[1]) << 20)", allow_extra_args=True, limits={"memory": 200 * MIB}
+    )
+    bridge = serve({"use": entry})
+    assert succeeds(bridge, "use", "100")
+    assert not succeeds(bridge, "use", "600")
+
+
+RUNTIMES = {
+    "node": ("main.js", "Buffer.alloc(process.argv[2] << 20, 1)", ["node", "main.js"]),
+    "java": (
+        "Main.java",
+        """class Main { public static void main(String[] a) {
+            byte[][] kept = new byte[Integer.parseInt(a[0]) * 4][];
+            for (int i = 0; i < kept.length; i++)
+                java.util.Arrays.fill(kept[i] = new byte[1 << 18], (byte) 1);
+        } }""",
+        ["java", "-cp", ".", "Main"],
+    ),
+    "go": (
+        "main.go",
+        """package main
+        import ("bytes"; "os"; "strconv")
+        func main() { n, _ := strconv.Atoi(os.Args[1]); println(len(bytes.Repeat([]byte("x"), n << 20))) }""",
+        ["./main"],
+    ),
+}
+COMPILERS = {"node": ["node", "--check"], "java": ["javac"], "go": ["go", "build"]}
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_memory_limit_suits_runtimes_that_reserve_much_address_space(site, serve, runtime):
+    if not shutil.which(COMPILERS[runtime][0]):
+        pytest.skip(f"{COMPILERS[runtime][0]} is not installed")
+    file, source, argv = RUNTIMES[runtime]
+    (site.project / file).write_text(source)
+    assert site.spawn([*COMPILERS[runtime], file]).wait() == 0
+    bridge = serve({"use": {"command": argv, "allow_extra_args": True, "limits": {"memory": 512 * MIB}}})
+    assert bridge.call("use", args=["50"])["exit_code"] == 0
+    assert not succeeds(bridge, "use", "1000")
+
+
+def test_cpu_limit_ends_a_busy_command_but_not_an_idle_one(serve):
+    bridge = serve({"run": {**ANY_SCRIPT, "limits": {"cpu_seconds": 1}}})
+    assert succeeds(bridge, "run", "sleep 1.2")
+    assert bridge.call("run", args=["while :; do :; done"])["exit_code"] in (-signal.SIGXCPU, -signal.SIGKILL)
+
+
+def test_file_size_limit_binds_the_commands_files_but_not_its_output(site, serve):
+    bridge = serve({"run": {**ANY_SCRIPT, "limits": {"file_size": MIB}}})
+    assert succeeds(bridge, "run", f"head -c {MIB} /dev/zero >file; yes | head -c {2 * MIB}")
+    assert not succeeds(bridge, "run", f"head -c {MIB + 1} /dev/zero >file")
+    assert (site.project / "file").stat().st_size == MIB
+    assert not succeeds(bridge, "run", "ulimit -f unlimited") or os.geteuid() == 0
+
+
+SPAWN = "for i in $(seq $0); do sleep 1 & done; wait"
+
+
+@pytest.mark.parametrize("keys", [{}, pytest.param({"user": "nobody"}, marks=as_root)], ids=str)
+def test_process_limit_is_enforced_or_the_command_does_not_run(serve, keys):
+    bridge = serve({"run": {**ANY_SCRIPT, "limits": {"processes": 50}, **keys}})
+    reply = bridge.begin("run", args=[SPAWN, "5"]).json()["result"]
+    if reply.get("isError"):  # the kernel exempts root
+        assert (os.geteuid(), keys) == (0, {}) and "processes" in reply["content"][0]["text"]
+    else:
+        assert '"exit_code":0' in reply["content"][0]["text"]
+        assert not succeeds(bridge, "run", SPAWN, "400")
+
+
+def assert_bridge_is_out_of_reach(site, bridge):
+    """The tool `run` can change neither the log, the state, nor the configuration in force."""
+    snapshot = (site.state / "snapshot").read_bytes()
+    bridge.call("run", args=["true"])
+    for path in (site.log, site.state / "table", site.state / "snapshot"):
+        for script in (
+            'echo x >>"$0"',
+            'truncate -s 0 "$0"',
+            'rm -f "$0"',
+            'mv "$0" "$0.old"',
+            'ln "$0" link && echo x >>link',
+        ):
+            assert not succeeds(bridge, "run", script, str(path)), (script, path)
+    for folder in (site.state, site.log.parent):
+        assert not succeeds(bridge, "run", 'touch "$0/new"', str(folder))
+        assert not succeeds(bridge, "run", 'mv "$0" "$0.old"', str(folder))
+    assert not succeeds(bridge, "run", 'echo x >>"/proc/$PPID/fd/2"')
+    assert (site.state / "snapshot").read_bytes() == snapshot
+    assert len(site.audit()) == 21
+
+
+@as_root
+def test_user_drops_every_privilege(site, serve):
+    nobody = pwd.getpwnam("nobody")
+    site.configure({"run": {**ANY_SCRIPT, "user": "nobody"}})
+    bridge = site.listen(extra_groups=[4])
+    shown = bridge.call("run", args=["grep -E '^(Uid|Gid|Groups|CapEff):' /proc/self/status; echo $HOME"])[
+        "stdout"
+    ]
+    uids, gids, groups, capabilities, home = (line.split() for line in shown.splitlines())
+    assert set(uids[1:]) == {str(nobody.pw_uid)}
+    assert set(gids[1:] + groups[1:]) == {str(nobody.pw_gid)}
+    assert (int(capabilities[1], 16), home) == (0, [nobody.pw_dir])
+
+
+@as_root
+def test_user_keeps_the_bridge_out_of_reach(site, listen):
+    bridge = listen({"run": {**ANY_SCRIPT, "user": "nobody"}})
+    assert succeeds(bridge, "run", "echo named >/dev/stdout")
+    site.log.write_bytes(b"")
+    assert_bridge_is_out_of_reach(site, bridge)
+
+
+@as_root
+def test_timeout_ends_another_users_processes(site, serve):
+    site.project.chmod(0o777)
+    bridge = serve({"tree": sh("setsid sleep 300 & echo $! >a.pid; wait", user="nobody", timeout=1)})
+    assert "timed out" in bridge.refusal("tree")
+    assert not alive(site.pid("a"))
+
+
+@pytest.mark.parametrize("user", ["no-such-account", *(["root"] if os.geteuid() else [])])
+def test_user_that_cannot_be_taken_stops_the_command(site, serve, user):
+    assert user in serve({"touch": {"command": ["touch", "ran"], "user": user}}).refusal("touch")
+    assert not (site.project / "ran").exists()
+
+
+def test_confined_command_writes_only_where_it_may(site, serve):
+    (site.project / "out").mkdir()
+    (site.project / "out/link").symlink_to("../source")
+    (site.project / "source").write_text("kept")
+    bridge = serve({"run": {**ANY_SCRIPT, "confine": {"write": ["out"]}}})
+    allowed = (
+        "cat source >out/a; mkdir out/b; mv out/a out/b/; rm -r out/b; echo >/dev/null; echo >/dev/stderr"
+    )
+    assert bridge.call("run", args=[f"set -e; {allowed}"])["exit_code"] == 0
+    for script in ("touch new", "echo >source", "echo >out/link", "rm source", "mv source out/", "mkdir new"):
+        assert not succeeds(bridge, "run", script), script
+    assert (site.project / "source").read_text() == "kept"
+
+
+def test_confine_keeps_the_bridge_out_of_reach(site, listen):
+    bridge = listen({"run": {**ANY_SCRIPT, "confine": {"write": ["."]}}})
+    bridge.tools()
+    assert_bridge_is_out_of_reach(site, bridge)
+
+
+@pytest.mark.parametrize("path", ["..", "../state", "../state/runs", "../logs", "link"])
+def test_confine_refuses_a_path_that_holds_the_state_or_the_log(site, serve, path):
+    (site.project / "link").symlink_to(site.state)
+    text = serve({"touch": {"command": ["touch", "ran"], "confine": {"write": [".", path]}}}).refusal("touch")
+    assert "state" in text or "log" in text
+    assert not (site.project / "ran").exists()
+
+
+@pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM], ids=["tcp", "udp"])
+def test_confine_cuts_the_network_unless_it_is_allowed(serve, kind):
+    with socket.socket(type=kind) as server:
+        server.bind(("127.0.0.1", 0))
+        if kind == socket.SOCK_STREAM:
+            server.listen()
+        script = f"import socket; s = socket.socket(type={int(kind)}); s.connect({server.getsockname()})"
+        bridge = serve(
+            {name: python(script, confine={"network": name == "open"}) for name in ("open", "cut")}
+        )
+        assert bridge.call("open")["exit_code"] == 0
+        assert "Error" in bridge.call("cut")["stderr"]
+
+
+def test_confined_node_can_still_start_children_and_talk_to_them(serve):
+    script = "console.log(String(require('child_process').execFileSync('echo', ['child'])).trim())"
+    bridge = serve({"node": {"command": ["node", "-e", script], "confine": {"network": False}}})
+    assert bridge.call("node")["stdout"] == "child\n"
+
+
+@pytest.mark.parametrize("call", ["landlock_create_ruleset", "landlock_restrict_self"])
+def test_command_never_runs_unconfined_on_a_kernel_without_landlock(site, call):
+    site.configure({"touch": {"command": ["touch", "ran"], "confine": {"write": ["."]}}})
+    bridge = site.listen(wrapper=["strace", "-f", "-o", "/dev/null", "-e", f"inject={call}:error=ENOSYS"])
+    assert "confine" in bridge.refusal("touch").lower()
+    assert not (site.project / "ran").exists()
