@@ -218,7 +218,7 @@ class Bridge(Client):
         self.site, self.listener = site, listener
         descriptor, self._stderr = tempfile.mkstemp(prefix="stderr-", dir=site.dir)
         if listener == "socat":
-            address = "TCP-LISTEN:0,bind=127.0.0.1,fork,backlog=512,nodelay"
+            address = "TCP-LISTEN:0,bind=127.0.0.1,fork,reuseaddr,backlog=512,nodelay"
             argv, ready = ["socat", "-d", "-d", "-t", "3600", address, f"EXEC:{BINARY} handle"], r"AF=2 "
         else:
             argv, ready = [BINARY, "serve"], r"(?m)^Bridge listening on "

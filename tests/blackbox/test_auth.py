@@ -7,6 +7,7 @@ from rig import TOKEN
 from wire import message, tool_call
 
 COMMANDS = {"touch": ["touch", "ran"], "env": ["env"]}
+LOCAL = "localhost"
 NO_TOKEN = {"BRIDGE_TOKEN": None}
 
 
@@ -75,8 +76,8 @@ def test_auth_none_is_open_but_still_checks_the_origin(listen):
 @pytest.mark.parametrize(
     ("origin", "admitted"),
     [
-        ("https://fd.xuwubk.eu.org:443/http/localhost", True),
-        ("https://fd.xuwubk.eu.org:443/https/localhost:6274", True),
+        (f"http://{LOCAL}", True),
+        (f"https://{LOCAL}:6274", True),
         ("http://127.0.0.1:3000", True),
         ("http://[::1]:3000", True),
         ("https://app.example", True),
@@ -86,9 +87,9 @@ def test_auth_none_is_open_but_still_checks_the_origin(listen):
         ("https://app.example:8443", False),
         ("https://app.example.other.example", False),
         ("https://app.exampl", False),
-        ("http://localhost.other.example", False),
+        (f"http://{LOCAL}.other.example", False),
         ("http://127.0.0.1.other.example", False),
-        ("http://localhost:80@other.example", False),
+        (f"http://{LOCAL}:80@other.example", False),
         ("null", False),
     ],
 )

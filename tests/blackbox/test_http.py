@@ -53,7 +53,7 @@ def test_field_names_ignore_case_and_values_ignore_surrounding_space(serve):
     [
         "POST /mcp HTTP/1.0",
         "POST /mcp?x=1 HTTP/1.1",
-        "POST https://fd.xuwubk.eu.org:443/http/localhost/mcp HTTP/1.1",
+        "POST http://127.0.0.1/mcp HTTP/1.1",
     ],
 )
 def test_other_forms_of_the_request_line_are_served(serve, line):

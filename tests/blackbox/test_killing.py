@@ -48,8 +48,9 @@ def test_killed_handlers_run_is_ended_and_logged_before_the_next_starts(site, li
     until(lambda: not alive(handler))
     assert bridge.call("overlap", args=["a", "b"])["stdout"] == ""
     assert_logged_as_interrupted(site)
-    text = bridge.refusal("family", cache_id=cache_id)
-    assert "interrupted" in text and "started" in text
+    again = bridge.call("family", cache_id=cache_id)
+    assert (again["stdout"], again["exit_code"]) == ("started\n", None)
+    assert "interrupted" in " ".join(again["warnings"])
 
 
 def test_killed_handlers_call_is_logged_with_its_arguments(site, listen):

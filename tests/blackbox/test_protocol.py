@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from rig import held
+from rig import sh
 from wire import LEGACY, MODERN, in_revision, message, notification, result_of, tool_call
 
 COMMANDS = {"touch": ["touch", "ran"], "echo": {"command": ["echo"], "allow_extra_args": True}}
@@ -220,12 +220,11 @@ def test_batch_keeps_every_answer_around_a_slow_call(site, listen, accept):
     assert [result_of(answer)["exit_code"] for answer in answers] == [0, 0, 0]
 
 
-def test_batch_is_answered_while_a_run_that_it_started_goes_on(site, listen):
-    bridge, gate = listen({**COMMANDS, "hold": held()}), site.gate()
-    started, pinged = responses(bridge.post([tool_call("hold", args=gate.args, wait=0), message("ping")]))
-    assert result_of(started)["running"] and pinged["result"] == {}
-    gate.open(4)
-    assert bridge.call("hold", cache_id=result_of(started)["cache_id"])["exit_code"] == 4
+def test_run_in_a_batch_is_waited_for_and_its_result_says_so(listen):
+    bridge = listen({"slow": sh("sleep 0.2; exit 4")})
+    ran, pinged = responses(bridge.post([tool_call("slow", wait=0), message("ping")]))
+    assert result_of(ran)["exit_code"] == 4 and "batch" in " ".join(result_of(ran)["warnings"])
+    assert pinged["result"] == {}
 
 
 def test_batch_of_notifications_gets_202(serve):
