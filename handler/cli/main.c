@@ -24,7 +24,7 @@ static const struct entry {
     {"client-config", cli_client_config, "[--token-variable NAME] claude|codex",
      "Print an agent's configuration"},
     {"status", cli_status, "", "Show what is running and cached"},
-    {"stop", cli_stop, "[ID]", "Stop one run, or all"},
+    {"stop", cli_stop, "[ID | --server]", "Stop one run, all runs, or the server"},
     {"log", cli_log,
      "[--command NAME] [--outcome OUTCOME] [--since TIME] [--until TIME] [--follow] [--json] [ID]",
      "Read the audit log, or one run's output"},

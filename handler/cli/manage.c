@@ -68,12 +68,32 @@ int cli_status(const struct settings *settings, int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+static int stop_servers(const struct settings *settings)
+{
+	enum { RECHECK_MS = 5 };
+
+	open_bridge(settings, bridge_refresh);
+	if (locks_find_server(&bridge.state) < 0)
+		puts("No server is running.");
+	for (pid_t server; (server = locks_find_server(&bridge.state)) >= 0;) {
+		if (server == 0 || kill(server, SIGTERM) < 0)
+			errx(EXIT_FAILURE,
+			     "the server is in another container. Stop it from there");
+		while (locks_find_server(&bridge.state) == server)
+			poll(NULL, 0, RECHECK_MS);
+		printf("Stopped the server, process %d\n", server);
+	}
+	return EXIT_SUCCESS;
+}
+
 int cli_stop(const struct settings *settings, int argc, char **argv)
 {
 	static struct slot chosen[SLOTS + 1];
 	const char *prefix = argc > 1 ? argv[1] : "";
 	size_t count = 0;
 
+	if (argc == 2 && strcmp(argv[1], "--server") == 0)
+		return stop_servers(settings);
 	if (argc > 2 || (argc > 1 && (!*prefix || *prefix == '-')))
 		cli_usage();
 	open_bridge(settings, bridge_refresh);

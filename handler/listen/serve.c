@@ -14,6 +14,7 @@
 #include "handler/listen/pool.h"
 #include "handler/listen/sockets.h"
 #include "handler/signals.h"
+#include "handler/state/locks.h"
 
 static struct bridge bridge;
 static struct sockets sockets;
@@ -65,8 +66,10 @@ static void prepare_for_handlers(void)
 {
 	struct buffer ignored = {0};
 
-	if (bridge_refresh(&bridge, &ignored))
+	if (bridge_refresh(&bridge, &ignored)) {
 		bridge_tools(&bridge);
+		locks_mark_server(&bridge.state);
+	}
 	buffer_free(&ignored);
 }
 
@@ -141,6 +144,7 @@ int cli_serve(const struct settings *settings, int argc, char **argv)
 	}
 	if (!pool_start(&bridge, forget_sockets))
 		err(EXIT_FAILURE, "cannot share memory with handlers");
+	prepare_for_handlers();
 	announce(ready_fd);
 	accept_until_terminated();
 

@@ -7,7 +7,7 @@
 #include "handler/clock.h"
 #include "handler/signals.h"
 
-enum { FIRST_TICKET_BYTE = 16, UNFINISHED = 0, ALIVE = 1 };
+enum { SERVER_BYTE = 15, FIRST_TICKET_BYTE = 16, UNFINISHED = 0, ALIVE = 1 };
 
 /* The kernel does not report a process's own locks to it. A handler has one call at a time. */
 static uint64_t own_ticket;
@@ -16,6 +16,16 @@ static bool set(const struct state *state, int how, short type, off_t start, off
 {
 	return fcntl(state->locks, how,
 	             &(struct flock){.l_type = type, .l_start = start, .l_len = length}) == 0;
+}
+
+static pid_t holder(const struct state *state, off_t byte)
+{
+	struct flock probe = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+
+	/* In doubt it is alive: taking a live handler for dead would end its run. */
+	if (fcntl(state->locks, F_GETLK, &probe) < 0)
+		return 0;
+	return probe.l_type == F_UNLCK ? -1 : probe.l_pid;
 }
 
 static off_t ticket_byte(uint64_t ticket)
@@ -48,6 +58,16 @@ void locks_drop_name(const struct state *state, uint64_t name)
 	set(state, F_SETLK, F_UNLCK, name_byte(name), 1);
 }
 
+void locks_mark_server(const struct state *state)
+{
+	set(state, F_SETLK, F_RDLCK, SERVER_BYTE, 1);
+}
+
+pid_t locks_find_server(const struct state *state)
+{
+	return holder(state, SERVER_BYTE);
+}
+
 bool locks_take_ticket(const struct state *state, uint64_t ticket)
 {
 	if (!set(state, F_SETLK, F_WRLCK, ticket_byte(ticket), 2))
@@ -69,15 +89,7 @@ void locks_drop_ticket(const struct state *state, uint64_t ticket)
 
 pid_t locks_ticket_holder(const struct state *state, uint64_t ticket)
 {
-	struct flock probe = {
-	    .l_type = F_RDLCK, .l_start = ticket_byte(ticket) + ALIVE, .l_len = 1};
-
-	if (ticket == own_ticket)
-		return getpid();
-	/* In doubt it is alive: taking a live handler for dead would end its run. */
-	if (fcntl(state->locks, F_GETLK, &probe) < 0)
-		return 0;
-	return probe.l_type == F_UNLCK ? -1 : probe.l_pid;
+	return ticket == own_ticket ? getpid() : holder(state, ticket_byte(ticket) + ALIVE);
 }
 
 bool locks_await_ticket(const struct state *state, uint64_t ticket, int64_t deadline)

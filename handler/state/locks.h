@@ -19,6 +19,10 @@ void locks_leave(const struct state *, enum section);
 bool locks_take_name(const struct state *, uint64_t name, bool shared);
 void locks_drop_name(const struct state *, uint64_t name);
 
+/* Each accept loop marks itself, so that `stop --server` can find it. Results as for a ticket. */
+void locks_mark_server(const struct state *);
+pid_t locks_find_server(const struct state *);
+
 /* A ticket says two things: that its call is unfinished, and that its handler lives. */
 bool locks_take_ticket(const struct state *, uint64_t ticket);
 void locks_finish_ticket(const struct state *, uint64_t ticket);
