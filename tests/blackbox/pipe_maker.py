@@ -4,8 +4,10 @@ import random
 
 READ_SIZE = 128 << 10  # of `cmdbridge filter`, and of the blocks that stages take
 
-WORDS = "a b ab ba abc A Ab FAIL fail ok error x_1 é É naïve → 日本 😀".split()
-NUMBERS = "0 1 2 7 10 42 007 -1 -0 -10 1.5 1.50 .5 -.5 2. 1e3 +3 2K 3k 1M -1G 0K 1,000".split()
+WORDS = ["a", "b", "ab", "ba", "abc", "A", "Ab", "FAIL", "fail", "ok", "error", "x_1"]
+WORDS += ["é", "É", "naïve", "→", "日本", "😀"]
+NUMBERS = ["0", "1", "2", "7", "10", "42", "007", "-1", "-0", "-10", "1.5", "1.50", ".5", "-.5", "2."]
+NUMBERS += ["1e3", "+3", "2K", "3k", "1M", "-1G", "0K", "1,000"]
 SEPARATORS = [" ", " ", " ", "  ", "\t", ":", ":", ",", "(", "-", ".", "/", "", ""]
 ODD_TEXT = ["\0", "\x01", "\x7f", "\f", "\\", "*", "[", "$", "9" * 300]
 
@@ -103,7 +105,9 @@ class Maker(random.Random):
         options += self.maybe(0.05, [f"-{self.randint(0, 9)}"]) + self.maybe(0.03, ["--color"])
         options += self.maybe(0.02, ["--no-group-separator"]) + self.maybe(syntax != "G", [f"-{syntax}"])
         if self.random() < 0.3:
-            return self.command("grep", options + self.some(lambda: self.spell("e", "regexp", pattern()), 1, 2))
+            return self.command(
+                "grep", options + self.some(lambda: self.spell("e", "regexp", pattern()), 1, 2)
+            )
         operand = pattern()
         if operand.startswith("-"):
             return [*self.command("grep", options), "--", operand]
@@ -123,7 +127,9 @@ class Maker(random.Random):
     def cut(self):
         def item():
             low = self.randint(1, 6)
-            return self.choice([f"{low}", f"{low}", f"{low}-", f"-{low}", f"{low}-{low + self.randint(0, 9)}"])
+            return self.choice(
+                [f"{low}", f"{low}", f"{low}-", f"-{low}", f"{low}-{low + self.randint(0, 9)}"]
+            )
 
         items, options = ",".join(self.some(item, 1, 3)), self.maybe(0.15, ["--complement"])
         if self.random() < 0.3:

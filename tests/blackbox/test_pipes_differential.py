@@ -14,7 +14,7 @@ from rig import BINARY
 
 CASES = int(os.environ.get("PIPE_CASES", "1500"))
 SEED = int(os.environ.get("PIPE_SEED", "1"))
-TOOLS = {name: shutil.which(name) for name in "grep sed head tail sort cut uniq wc".split()}
+TOOLS = {name: shutil.which(name) for name in ["grep", "sed", "head", "tail", "sort", "cut", "uniq", "wc"]}
 
 
 def run_gnu(stages, text):
