@@ -14,7 +14,7 @@ enum { RUNAWAY_ENDS = 1 << 20, FULL_DISK_ENDS = 1 << 10 };
 
 /* A line on its way to the log, so that memory does not grow with the output. */
 struct line {
-	struct sink sink;
+	struct sink sink, *escape;
 	struct escaper escaper;
 	struct buffer text;
 	int fd, failure;
@@ -60,7 +60,7 @@ static bool escape_piece(struct sink *sink, const char *data, size_t length)
 {
 	struct line *line = (struct line *)sink;
 
-	sink_write(&line->escaper.sink, data, length);
+	sink_write(line->escape, data, length);
 	return line->text.length < SPOOL_PIECE || flush(line);
 }
 
@@ -69,7 +69,7 @@ static void add_stream(struct line *line, struct capture *output, enum stream st
 	const struct spool *spool = &output->streams[stream];
 	bool is_whole = spool->size / 2 <= ends;
 
-	escaper_start(&line->escaper, &line->text, ESCAPE_ONCE);
+	line->escape = escaper_start(&line->escaper, &line->text, ESCAPE_ONCE);
 	spool_feed(spool, 0, is_whole ? spool->size : ends, &line->sink);
 	if (!is_whole) {
 		escaper_finish(&line->escaper);

@@ -218,7 +218,7 @@ void result_send_error(struct call *call, const struct buffer *text)
 
 /* Takes a stream to the client: a JSON string, in the JSON text that is itself a string. */
 struct sender {
-	struct sink sink;
+	struct sink sink, *escape;
 	struct escaper escaper;
 	struct reply *reply;
 };
@@ -227,7 +227,7 @@ static bool send_piece(struct sink *sink, const char *data, size_t length)
 {
 	struct sender *sender = (struct sender *)sink;
 
-	sink_write(&sender->escaper.sink, data, length);
+	sink_write(sender->escape, data, length);
 	return reply_drain(sender->reply);
 }
 
@@ -244,7 +244,7 @@ void result_send(struct result *result, struct call *call)
 	buffer_print(json, TEXT_OPENING);
 	for (int stream = 0; stream < STREAMS; stream++) {
 		escape_piece(json, stream_openings[stream], strlen(stream_openings[stream]));
-		escaper_start(&sender.escaper, json, ESCAPE_TWICE);
+		sender.escape = escaper_start(&sender.escaper, json, ESCAPE_TWICE);
 		if (result->is_prepared[stream])
 			spool_feed(&result->texts[stream], 0, result->texts[stream].size,
 			           &sender.sink);

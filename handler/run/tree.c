@@ -66,6 +66,13 @@ static DIR *open_own_proc(void)
 	return opendir("/proc");
 }
 
+static void deliver(pid_t target, int signal)
+{
+	kill(target, signal);
+	if (signal == SIGTERM) /* which a stopped process could not act on */
+		kill(target, SIGCONT);
+}
+
 size_t tree_signal(const char *run_id, pid_t leader, int signal)
 {
 	DIR *proc = open_own_proc();
@@ -74,7 +81,7 @@ size_t tree_signal(const char *run_id, pid_t leader, int signal)
 	size_t alive = 0;
 
 	if (leader)
-		kill(-leader, signal);
+		deliver(-leader, signal);
 	if (!proc)
 		return 0;
 	for (const struct dirent *entry; (entry = readdir(proc));) {
@@ -90,7 +97,7 @@ size_t tree_signal(const char *run_id, pid_t leader, int signal)
 		if (signal == SIGKILL && process.group > 1 && process.group != getpgrp())
 			kill(-process.group, signal);
 		if (!leader || process.group != leader)
-			kill(pid, signal);
+			deliver(pid, signal);
 	}
 	closedir(proc);
 	buffer_free(&text);
