@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import uuid
 
@@ -97,7 +98,7 @@ def test_docker_stop_ends_and_logs_a_run(name, bare_image, tmp_path):
     with subprocess.Popen(caller(name, "cmdbridge", "sleep")) as waiting:
         until(lambda: "busybox sleep 600" in docker("top", name).stdout, "the command to start")
         docker("stop", "-t", "60", name)
-        assert waiting.wait(60) == 125
+        assert waiting.wait(60) == 128 + signal.SIGTERM
     assert docker("wait", name).stdout == "0\n"
     docker("cp", f"{name}:/bridge/logs/bridge.jsonl", tmp_path)
     record = json.loads((tmp_path / "bridge.jsonl").read_text())
