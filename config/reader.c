@@ -284,8 +284,9 @@ bool read_integer(struct reader *reader, const cJSON *node, void *field)
 
 bool read_count(struct reader *reader, const cJSON *node, void *field)
 {
-	if (!json_is_integer(node) || node->valuedouble < 1)
-		return reader_fail(reader, node, "give a whole number above 0, without quotes");
+	if (!json_is_integer(node) || node->valuedouble < 1 || node->valuedouble > INT32_MAX)
+		return reader_fail(reader, node,
+		                   "give a whole number above 0 and under 2^31, without quotes");
 	*(uint64_t *)field = (uint64_t)node->valuedouble;
 	return true;
 }

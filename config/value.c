@@ -148,6 +148,14 @@ static bool matches(const char *value, const char *source, struct buffer *why)
 	return matched;
 }
 
+static bool goes_up(const char *path)
+{
+	for (const char *up = path; (up = strstr(up, "..")); up++)
+		if ((up == path || up[-1] == '/') && (up[2] == '/' || !up[2]))
+			return true;
+	return false;
+}
+
 static bool take_string(const struct param *param, const cJSON *node, struct buffer *text,
                         struct buffer *why)
 {
@@ -155,6 +163,9 @@ static bool take_string(const struct param *param, const cJSON *node, struct buf
 	    (param->type == PARAM_ENUM && !is_listed(node->valuestring, param->values)) ||
 	    (param->pattern && !matches(node->valuestring, param->pattern, why)))
 		return false;
+	/* Or tests/../secret would pass for tests/.* */
+	if (param->type == PARAM_PATH && param->pattern && goes_up(node->valuestring))
+		return buffer_fail(why, "it cannot go through '..', and ");
 	buffer_print(text, node->valuestring);
 	return true;
 }
@@ -195,14 +206,6 @@ static bool resolve_existing_part(char *path, char real[PATH_MAX], const char **
 		while (cut > path && cut[-1] == '/')
 			cut--;
 	}
-}
-
-static bool goes_up(const char *path)
-{
-	for (const char *up = path; (up = strstr(up, "/..")); up++)
-		if (up[3] == '/' || !up[3])
-			return true;
-	return false;
 }
 
 static bool is_under(const char *path, const char *folder)

@@ -75,9 +75,9 @@ void detect_make(struct plan *plan, struct folder *folder)
 	for (enum role role = 0; role < ROLES; role++) {
 		const char *name = is_recursive && role == ROLE_BUILD
 		                       ? NULL
-		                       : script_choose(scripts, role, folder);
+		                       : script_choose(targets, scripts, role, folder);
 
-		if (name && json_member(targets, name))
+		if (name)
 			plan_add(plan, folder, (struct tool){role, .words = WORDS("make", name)});
 	}
 	cJSON_Delete(scripts);

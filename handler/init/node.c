@@ -73,7 +73,7 @@ static void add_scripts(struct plan *plan, struct folder *folder, const cJSON *p
 	for (enum role role = 0; role < ROLES; role++) {
 		if (folder->covered_by_workspace & 1U << role)
 			continue;
-		const char *name = script_choose(scripts, role, folder);
+		const char *name = script_choose(scripts, scripts, role, folder);
 		/* In a package, "check" is as often the types or the style as the tests. */
 		if (name && strcmp(name, "check") != 0) {
 			add_script(plan, folder, role, name);

@@ -144,7 +144,7 @@ static bool suits_unittest(const struct python *python)
 	const struct folder *folder = python->folder;
 
 	return folder_has(folder, "test_*.py tests/test*.py test/test*.py */tests/__init__.py") &&
-	       !is_installed(python, "pytest") &&
+	       !folder_has(folder, "test*/*/test*.py") && !is_installed(python, "pytest") &&
 	       !folder_any(folder, TEST_FILES " " PACKAGE_TEST_FILES, needs_pytest, NULL);
 }
 

@@ -84,12 +84,14 @@ static const char *objection_to_script(struct trail trail, const char *name)
 	return objection;
 }
 
-const char *script_choose(const cJSON *scripts, enum role role, const struct folder *folder)
+const char *script_choose(const cJSON *runnable, const cJSON *scripts, enum role role,
+                          const struct folder *folder)
 {
 	for (const char *const *name = usual_names[role]; *name; name++) {
 		const char *text = json_member_text(scripts, *name);
 
-		if (!text || strstr(text, "no test specified")) /* what `npm init` writes */
+		/* `npm init` writes a test script that only complains. */
+		if (!text || !json_member(runnable, *name) || strstr(text, "no test specified"))
 			continue;
 		struct trail trail = {scripts, cJSON_CreateObject()};
 		const char *objection = objection_to_script(trail, *name);

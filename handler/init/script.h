@@ -6,8 +6,9 @@
 #include "handler/init/plan.h"
 
 /*
- * The name of the script that fills `role`, or NULL. `scripts` is an object of names and their
+ * The name in `runnable` that fills `role`, or NULL. `scripts` is an object of names and their
  * text. One that deploys, publishes or never ends, itself or through those that it names, is passed
  * over with a note.
  */
-const char *script_choose(const cJSON *scripts, enum role, const struct folder *);
+const char *script_choose(const cJSON *runnable, const cJSON *scripts, enum role,
+                          const struct folder *);
