@@ -1,7 +1,7 @@
 # Completion for bash. Commands and flags come from --help, and tools from `cmdbridge check`.
 
 _cmdbridge_tools() {
-	"$1" check 2>/dev/null | sed -n 's/^  \([A-Za-z0-9_.-]*\)  .*/\1/p'
+	"$1" check 2>/dev/null | sed -n 's/^  \([A-Za-z0-9_.:-]*\)  .*/\1/p'
 }
 
 _cmdbridge() {

@@ -224,8 +224,7 @@ def test_ctrl_c_on_a_terminal_ends_the_run(serve, max_wait):
     screen = Screen(bridge.site, "call", "t", "--url", bridge.url, "--", *gate.args)
     command = gate.wait()
     if max_wait == 1:
-        bridge.site.audit(1)
-        until(lambda: len(bridge.handlers()) == 2, "the second request")
+        assert bridge.site.outcomes(2)[:2] == ["running", "running"]
     os.kill(screen.process.pid, signal.SIGINT)
     assert screen.finish() == -signal.SIGINT
     until(lambda: not alive(command), "the command to end")
