@@ -47,40 +47,56 @@ static inline char *spell(char *out, const struct spelling *spelling)
 	return out + spelling->length;
 }
 
+static inline char *escape_bytes(const struct spelling *spellings, char *out, const char *data,
+                                 const char *end, bool *dirty)
+{
+	for (; data < end; data++) {
+		unsigned char byte = *data;
+
+		if (is_special(byte)) {
+			out = spell(out, &spellings[byte]);
+			*dirty |= clean_removes(byte);
+		} else {
+			*out++ = (char)byte;
+		}
+	}
+	return out;
+}
+
 /*
- * Copies each stride whole, then spells its special bytes and copies again what follows each. The
+ * Copies the stride whole, then spells each special byte and copies again what follows it. The
  * copies have a fixed size, so they overrun by up to a stride, both in reading and in writing.
  */
+static inline char *escape_stride(const struct spelling *spellings, char *out, const char *data,
+                                  uint64_t specials, bool *dirty)
+{
+	memcpy(out, data, STRIDE);
+	for (; specials; specials &= specials - 1) {
+		size_t at = __builtin_ctzll(specials);
+		unsigned char byte = data[at];
+
+		memcpy(spell(out + at, &spellings[byte]), data + at + 1, STRIDE);
+		out += spellings[byte].length - 1;
+		*dirty |= clean_removes(byte);
+	}
+	return out + STRIDE;
+}
+
 static char *escape_part(struct escaper *escaper, char *out, const char *data, size_t length)
 {
 	const struct spelling *spellings = escaper->depth == ESCAPE_ONCE ? once : twice;
 	const char *end = data + length;
 	bool dirty = false;
 
-	for (; end - data >= 2 * STRIDE; data += STRIDE, out += STRIDE) {
+	for (; end - data >= 2 * STRIDE; data += STRIDE) {
 		uint64_t specials = stride_bits(data, special_lanes);
+		uint64_t pairs = specials & specials >> 1, fours = pairs & pairs >> 2;
+		bool is_crowded = fours & fours >> 4;
 
-		memcpy(out, data, STRIDE);
-		for (; specials; specials &= specials - 1) {
-			size_t at = __builtin_ctzll(specials);
-			unsigned char byte = data[at];
-			char *rest = spell(out + at, &spellings[byte]);
-
-			memcpy(rest, data + at + 1, STRIDE);
-			out += spellings[byte].length - 1;
-			dirty |= clean_removes(byte);
-		}
+		out = is_crowded ? escape_bytes(spellings, out, data, data + STRIDE, &dirty)
+		                 : escape_stride(spellings, out, data, specials, &dirty);
 	}
-	for (; data < end; data++) {
-		unsigned char byte = *data;
-
-		if (is_special(byte)) {
-			out = spell(out, &spellings[byte]);
-			dirty |= clean_removes(byte);
-		} else {
-			*out++ = *data;
-		}
-	}
+	out = escape_bytes(spellings, out, data, end, &dirty);
 	escaper->input_is_clean &= !dirty;
 	return out;
 }

@@ -4,9 +4,9 @@
 
 #include "filters/lanes.h"
 
-enum { REPLACEMENT_LENGTH = sizeof UTF8_REPLACEMENT - 1, MENDED_AT_ONCE = 1024 };
+enum { REPLACEMENT_LENGTH = sizeof UTF8_REPLACEMENT - 1, MENDED_AT_ONCE = 2048 };
 
-struct utf8_character utf8_decode(const char *text, size_t length)
+static inline struct utf8_character decode(const char *text, size_t length)
 {
 	unsigned char lead = text[0];
 
@@ -29,6 +29,11 @@ struct utf8_character utf8_decode(const char *text, size_t length)
 		code = code << 6 | (byte & 0x3f);
 	}
 	return (struct utf8_character){code, needed};
+}
+
+struct utf8_character utf8_decode(const char *text, size_t length)
+{
+	return decode(text, length);
 }
 
 /* The lanes whose byte cannot follow the three before it. */
@@ -60,7 +65,7 @@ static inline bool stride_is_valid(const char *text)
 static size_t walk(const char *text, size_t length, size_t at, size_t goal)
 {
 	while (at < goal) {
-		struct utf8_character character = utf8_decode(text + at, length - at);
+		struct utf8_character character = decode(text + at, length - at);
 
 		if (character.code < 0)
 			break;
@@ -90,11 +95,22 @@ size_t utf8_valid_length(const char *text, size_t length)
  */
 static bool mend_some(struct utf8_mender *mender, const char *data, size_t length, size_t *used)
 {
-	char mended[MENDED_AT_ONCE + UTF8_LONGEST];
+	char mended[MENDED_AT_ONCE + LANES + UTF8_LONGEST];
 	size_t at = 0, filled = 0;
 
 	while (at < length && filled < MENDED_AT_ONCE) {
-		struct utf8_character character = utf8_decode(data + at, length - at);
+		if (length - at > LANES) {
+			size_t ascii =
+			    __builtin_ctzll(lanes_bits(lanes_load(data + at)) | 1 << LANES);
+
+			memcpy(mended + filled, data + at, LANES);
+			at += ascii;
+			filled += ascii;
+			if (ascii == LANES)
+				continue;
+		}
+
+		struct utf8_character character = decode(data + at, length - at);
 
 		if (character.code >= 0) {
 			for (unsigned i = 0; i < character.length; i++)
@@ -123,7 +139,7 @@ static bool resume(struct utf8_mender *mender, const char *data, size_t length, 
 	memcpy(joined + held, data, added);
 	mender->held_length = 0;
 
-	struct utf8_character character = utf8_decode(joined, held + added);
+	struct utf8_character character = decode(joined, held + added);
 	*used = character.length - held;
 	if (character.code != UTF8_INVALID)
 		return mend_some(mender, joined, character.length, &taken);

@@ -6,7 +6,7 @@
 #include "filters/pipe/options.h"
 #include "filters/pipe/sort_key.h"
 
-enum { MOST_KEYS = 16, FEW_RECORDS = 12 };
+enum { MOST_KEYS = 16, FEW_RECORDS = 12, FETCH_AHEAD = 16 };
 
 /* Comparing eight bytes of the key that are kept here spares a cache miss for each comparison. */
 struct record {
@@ -208,6 +208,7 @@ static void finish(struct stage *stage)
 	for (size_t i = 0; i < count && !stage->is_done; i++) {
 		const char *line = store + records[i].line;
 
+		__builtin_prefetch(store + records[MIN(i + FETCH_AHEAD, count - 1)].line);
 		if (sort->is_unique && i && have_same_key(store, &records[i - 1], &records[i]))
 			stage->tally->left_out = true;
 		else

@@ -12,8 +12,12 @@ SEPARATORS = [" ", " ", " ", "  ", "\t", ":", ":", ",", "(", "-", ".", "/", "", 
 ODD_TEXT = ["\0", "\x01", "\x7f", "\f", "\\", "*", "[", "$", "9" * 300]
 
 
+def may_match_nothing(pattern):
+    return "*" in pattern or "?" in pattern or pattern in ("^", "$")
+
+
 class Maker(random.Random):
-    """Steers clear of two faults in the GNU tools, which cmdbridge-pipes(7) lists."""
+    """Steers clear of the faults in the GNU tools, which cmdbridge-pipes(7) lists."""
 
     def __init__(self, seed):
         super().__init__(seed)
@@ -92,13 +96,17 @@ class Maker(random.Random):
     def grep(self):
         syntax = self.choice("EEGF")
 
+        whole_words = self.random() < 0.08
+
         def pattern():
-            if self.random() < 0.03:
-                return ""
-            return self.choice(WORDS + NUMBERS) if syntax == "F" else self.pattern(syntax == "E")
+            source = self.choice(WORDS + NUMBERS) if syntax == "F" else self.pattern(syntax == "E")
+            if whole_words:
+                return pattern() if may_match_nothing(source) else source
+            return "" if self.random() < 0.03 else source
 
         options = self.options(0.2, i="ignore_case", v="invert_match", n="line_number", o="only_matching")
-        options += self.options(0.08, c="count", w="word_regexp", x="line_regexp")
+        options += self.options(0.08, c="count")
+        options += [self.spell("w", "word-regexp")] if whole_words else self.options(0.08, x="line_regexp")
         options += self.options(0.01, q="quiet", h="no_filename")
         valued = {"A": "after-context", "B": "before-context", "C": "context", "m": "max-count"}
         options += [self.spell(k, name, self.count()) for k, name in valued.items() if self.random() < 0.15]
@@ -163,7 +171,7 @@ class Maker(random.Random):
             pattern = f"{mark}({self.choice(['[a-z]*', '[0-9]', '.', '[^:]*'])}{mark}){self.choice(': ,a')}"
             parts += [r"\1"] * 5
         flags = "".join(self.maybe(0.2, "p") + self.maybe(0.1, "I"))
-        if self.is_ascii or not any(mark in pattern for mark in "*?"):
+        if self.is_ascii or not may_match_nothing(pattern):
             flags += "".join(self.maybe(0.6, "g") + self.maybe(0.1, "2"))
         delimiter = self.choice("//#")
         return delimiter.join(["s", pattern, "".join(self.some(lambda: self.choice(parts), 1, 2)), flags])

@@ -149,6 +149,7 @@ def test_short_forms_mean_the_standard_ones(short, standard):
         ("cut -f1 -c1", ["two lists"]),
         ("cut -d: -c1", ["-f"]),
         ("sed", ["script is missing"]),
+        ("sed -e p -E", ["-E", "first"]),
         ("sed -i p", ["sed: -i"]),
         ("sed 'w out'", ["'w'", "p d q"]),
         ("sed '1e id'", ["'e'"]),

@@ -45,6 +45,7 @@ static void a_result_does_not_depend_on_where_the_input_is_cut(void **state)
 	    {"sed -n '/one/,/ok/p'", "FAIL one\n\nok\n", true},
 	    {"sed -n '/FAIL/s//<&>/p;8{p;p}'", "<FAIL> one\n<FAIL> two\nlast\nlast", true},
 	    {"sed 's/x*/-/g;1d;2q'", "-a-:-1-0- -é-\n", true},
+	    {"sed '$q'", INPUT "\n", false},
 	    {"cut -sd: -f2", "2 x\n10 é\n", true},
 	    {"cut -c1-", INPUT "\n", false},
 	    {"sort", "\nFAIL one\nFAIL two\na:10 é\nb:2 x\nlast\nok\nok\n", false},
