@@ -170,7 +170,7 @@ static const struct key entry_keys[] = {
     {"allow_extra_args", read_boolean, ENTRY(allow_extra_args)},
     {"cwd", read_path, ENTRY(cwd)},
     {"timeout", read_seconds, ENTRY(timeout)},
-    {"description", read_filled_string, ENTRY(description)},
+    {"description", read_string, ENTRY(description)},
     {"allow_metacharacters", read_boolean, ENTRY(allow_metacharacters)},
     {"allowed_args", read_allowed_args, ENTRY(allowed_args)},
     {"params", read_params, ENTRY(params)},
@@ -219,7 +219,7 @@ static bool read_entry(struct reader *reader, const cJSON *node, struct command 
 		return reader_fail_key(
 		    reader, json_member(node, "allowed_args"),
 		    "has no effect alone: add \"allow_extra_args\": true, or remove it");
-	if (!command->description)
+	if (!command->description || !*command->description)
 		command->description = default_description(reader, command->argv);
 	return !command->params.count || params_check_placeholders(reader, node, command);
 }

@@ -73,6 +73,7 @@ static bool unexpected(struct scanner *scanner, const char *expectation)
 	    {"//", comment},
 	    {"/*", comment},
 	    {"#", comment},
+	    {"```", "a Markdown code fence: remove it"},
 	    {"'", quote},
 	    {"\u201c", quote},
 	    {"\u201d", quote},

@@ -227,8 +227,8 @@ char *value_resolve_under(const char *folder, const char *path, struct buffer *w
 		              QUOTED(folder), strerror(errno));
 		return NULL;
 	}
-	/* The slash makes lstat(2) follow a dangling link, so it goes. */
 	char *whole = path[0] == '/' ? alloc_copy(path) : alloc_format("%s/%s", base, path);
+	/* A final slash would make lstat(2) follow a dangling link. */
 	for (size_t length = strlen(whole); length > 1 && whole[length - 1] == '/';)
 		whole[--length] = '\0';
 	/* One message for all, lest it tell what exists outside. */

@@ -1,4 +1,4 @@
-/* The checks on one value of a call. Each false comes with a sentence's end in `why`. */
+/* The checks on one value of a call. `why` gets the end of a sentence, as in "it must be...". */
 #pragma once
 
 #include "config/commands.h"

@@ -53,7 +53,7 @@ cJSON *tool_arguments_parse(int argc, char **argv, const char **tool)
 			*tool = optarg;
 		} else if (option == 'p' || option == 'c') {
 			cJSON_AddStringToObject(arguments, option == 'p' ? "pipe" : "cwd", optarg);
-		} else if (option == 'P') {
+		} else if (option == 'P' && optarg) {
 			add_param(arguments, optarg);
 		} else {
 			if (option != ':')

@@ -20,10 +20,10 @@ enum role {
 
 struct tool {
 	enum role role;
+	bool takes_args, read_only;
 	const char *const *runner; /* the start of the argv; may be NULL */
 	const char *const *words;  /* the rest */
-	bool takes_args, read_only;
-	const char *more; /* a further member of the entry, as JSON; may be NULL */
+	const char *more;          /* a further member of the entry, as JSON; may be NULL */
 };
 
 struct plan {

@@ -67,6 +67,7 @@ def disagreements(site, documents):
 
 
 def test_the_schema_is_one():
+    assert SCHEMA["$schema"] == Draft202012Validator.META_SCHEMA["$id"]
     Draft202012Validator.check_schema(SCHEMA)
 
 

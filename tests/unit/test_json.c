@@ -72,6 +72,7 @@ static void faults_are_named_and_placed(void **state)
 	    {"{ // c\n}", 2, "comments"},
 	    {"[1 /* c */]", 3, "comments"},
 	    {"# c\n{}", 0, "comments"},
+	    {"```json", 0, "Markdown"},
 	    {"{'a':1}", 1, "double quotes"},
 	    {"{a:1}", 1, "double quotes"},
 	    {"[\u201ca\u201d]", 1, "straight"},
