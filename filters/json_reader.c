@@ -137,11 +137,10 @@ static size_t copy_plain(char *out, const char *in, size_t limit)
 	return length;
 }
 
-static size_t decode_piece(struct source *source, const char **data)
+/* Decodes more of the open string, and returns the length. */
+static size_t decode(struct json_reader *reader, char *piece, size_t size)
 {
-	struct json_string_source *string = (struct json_string_source *)source;
-	struct json_reader *reader = string->reader;
-	char *out = string->piece, *full = out + sizeof string->piece - LONGEST_ESCAPE;
+	char *out = piece, *full = piece + size - LONGEST_ESCAPE;
 
 	while (reader->in_string && out < full) {
 		int byte = look(reader);
@@ -162,8 +161,15 @@ static size_t decode_piece(struct source *source, const char **data)
 			out += length;
 		}
 	}
+	return reader->failed ? 0 : out - piece;
+}
+
+static size_t decode_piece(struct source *source, const char **data)
+{
+	struct json_string_source *string = (struct json_string_source *)source;
+
 	*data = string->piece;
-	return reader->failed ? 0 : out - string->piece;
+	return decode(string->reader, string->piece, sizeof string->piece);
 }
 
 struct source *json_reader_open_string(struct json_reader *reader,
@@ -203,9 +209,9 @@ void json_reader_string(struct json_reader *reader, struct sink *sink)
 }
 
 /* Nearly all of a log is strings that nobody asked for, so this looks at quotes alone. */
-static void skip_string(struct json_reader *reader)
+static void skip_to_closing_quote(struct json_reader *reader)
 {
-	expect(reader, '"');
+	reader->in_string = false;
 	while (look(reader) >= 0) {
 		const char *quote = memchr(reader->at, '"', reader->end - reader->at);
 		const char *stop = quote ? quote : reader->end, *slashes = stop;
@@ -223,24 +229,22 @@ static void skip_string(struct json_reader *reader)
 	fail(reader);
 }
 
-static bool keep_start(struct sink *sink, const char *data, size_t length)
+static void skip_string(struct json_reader *reader)
 {
-	struct buffer *text = (struct buffer *)sink;
-	size_t room = MAX_SCALAR - text->length;
-
-	buffer_append(text, data, length < room ? length : room);
-	return length < room;
+	if (expect(reader, '"'))
+		skip_to_closing_quote(reader);
 }
 
-/* Reads a number, a boolean or null, and returns false for null. */
+/* Reads a number, a boolean or null, and returns false for null. A long number is cut. */
 static bool read_word(struct json_reader *reader, struct buffer *text)
 {
 	char word[64];
 	size_t length = 0;
 
-	for (int byte; length < sizeof word - 1 && (byte = look(reader)) > 0 &&
-	               strchr("0123456789+-.Eaeflnrstu", byte);)
-		word[length++] = *reader->at++;
+	for (int byte; (byte = look(reader)) > 0 && strchr("0123456789+-.Eaeflnrstu", byte);
+	     reader->at++)
+		if (length < sizeof word - 1)
+			word[length++] = (char)byte;
 	word[length] = '\0';
 	if (strcmp(word, "null") == 0)
 		return false;
@@ -258,8 +262,10 @@ bool json_reader_scalar(struct json_reader *reader, struct buffer *text)
 
 	text->length = 0;
 	if (byte == '"') {
-		text->sink.write = keep_start;
-		json_reader_string(reader, &text->sink);
+		reader->in_string = take(reader, '"');
+		text->length = decode(reader, buffer_reserve(text, MAX_SCALAR), MAX_SCALAR);
+		if (reader->in_string)
+			skip_to_closing_quote(reader);
 		return !reader->failed;
 	}
 	if (byte != '{' && byte != '[')

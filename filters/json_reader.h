@@ -32,7 +32,7 @@ void json_reader_skip(struct json_reader *);
 /* Decodes the next value into the sink if it is a string, and otherwise skips it. */
 void json_reader_string(struct json_reader *, struct sink *);
 /*
- * Sets `text` to the first 4 KiB of the next value: a string decoded, a number or a boolean as
+ * Sets `text` to the next value, cut at about 4 KiB: a string decoded, a number or a boolean as
  * written. False, with `text` empty, for any other value.
  */
 bool json_reader_scalar(struct json_reader *, struct buffer *text);

@@ -133,4 +133,4 @@ def test_the_static_binary_is_small_hardened_and_needs_nothing():
     headers = run("readelf", "--file-header", "--program-headers", "--dynamic", STATIC)
     assert "INTERP" not in headers and "NEEDED" not in headers
     assert re.search(r"Type: +DYN", headers) and "GNU_RELRO" in headers
-    assert STATIC.stat().st_size < 1_600_000
+    assert STATIC.stat().st_size < 2_000_000

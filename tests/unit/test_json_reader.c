@@ -112,12 +112,32 @@ static void json_inside_a_string_is_read_in_place(void **state)
 	buffer_free(&text);
 }
 
+static void a_long_scalar_is_cut_and_reading_goes_on_after_it(void **state)
+{
+	struct buffer json = {0}, text = {0};
+
+	(void)state;
+	buffer_print(&json, "[\"");
+	for (int i = 0; i < 10000; i++)
+		buffer_print(&json, "x\\\"");
+	buffer_print(&json, "\", true]");
+	struct json_reader reader = {.source = IN_PIECES(buffer_text(&json), 1000)};
+	assert_true(json_reader_enter(&reader, '[') && json_reader_element(&reader));
+	assert_true(json_reader_scalar(&reader, &text));
+	assert_in_range(text.length, 4000, 4096);
+	assert_true(json_reader_element(&reader) && json_reader_scalar(&reader, &text));
+	assert_string_equal(buffer_text(&text), "true");
+	buffer_free(&json);
+	buffer_free(&text);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 	    cmocka_unit_test(strings_decode_and_skip_alike_wherever_they_are_cut),
 	    cmocka_unit_test(a_cut_value_is_never_taken_for_a_whole_one),
 	    cmocka_unit_test(bad_structure_and_deep_nesting_fail),
+	    cmocka_unit_test(a_long_scalar_is_cut_and_reading_goes_on_after_it),
 	    cmocka_unit_test(json_inside_a_string_is_read_in_place),
 	};
 
