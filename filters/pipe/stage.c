@@ -204,6 +204,19 @@ struct pattern *stage_compile(struct stage *stage, struct buffer *source,
 	return NULL;
 }
 
+/* Each pattern keeps working room for the longest line that it has searched. */
+static bool may_search(struct stage *stage, size_t length)
+{
+	size_t longest = PIPE_MOST_HELD / stage->tally->patterns;
+
+	if (length > longest)
+		stage_fail(stage,
+		           "with %zu patterns, a pipe has a limit of %zu MiB on a line. Use fewer, "
+		           "or shorten lines first with cut -c",
+		           stage->tally->patterns, longest >> 20);
+	return stage_work(stage, length + 1);
+}
+
 static bool check_search(struct stage *stage, enum pattern_result result, struct buffer *error)
 {
 	if (result == PATTERN_FAILED) {
@@ -219,7 +232,7 @@ struct pattern_lines stage_find_lines(struct stage *stage, struct pattern *patte
 	struct pattern_lines lines;
 	struct buffer error = {0};
 
-	if (stage_work(stage, length) &&
+	if (may_search(stage, length) &&
 	    check_search(stage, pattern_find_lines(pattern, block, length, &lines, &error), &error))
 		return lines;
 	return (struct pattern_lines){0};
@@ -230,7 +243,7 @@ bool stage_find(struct stage *stage, struct pattern *pattern, const char *line, 
 {
 	struct buffer error = {0};
 
-	return stage_work(stage, from ? 1 : length + 1) &&
+	return (from ? stage_work(stage, 1) : may_search(stage, length)) &&
 	       check_search(stage,
 	                    pattern_find(pattern, line, length, from, spans, span_count, &error),
 	                    &error);

@@ -214,6 +214,12 @@ def test_holding_too_much_is_an_error_that_states_the_limit(producer, pipe):
     assert b"limit of 256 MiB in memory" in done.stderr
 
 
+@pytest.mark.parametrize(("length", "status"), [(4 * MIB - 1, 0), (4 * MIB, 1)])
+def test_patterns_share_the_limit_on_a_line(length, status):
+    done = run_filter("sed" + " -e /b/d" * 64, text=b"a" * length + b"\n")
+    assert (done.returncode, b"limit of 4 MiB on a line" in done.stderr) == (status, bool(status))
+
+
 def test_text_cannot_grow_without_bound():
     done = filter_stream("seq -f %01000g 1000", "sed 'p;p;p' | " * 8 + "wc -l", 64 * MIB)
     assert (done.returncode, done.stdout) == (1, b"")
