@@ -2,9 +2,9 @@
 
 import json
 import socket
-import tomllib
 
 import pytest
+import tomllib
 
 STORED = {"BRIDGE_TOKEN": None, "BRIDGE_PORT": 7357}
 

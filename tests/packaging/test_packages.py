@@ -15,7 +15,8 @@ STATIC = BUILD / "cmdbridge-static"
 
 # The files, and what the output says, of projects that have one passing and one failing test.
 PYTHON = {
-    "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n\n[tool.pytest.ini_options]\npythonpath = ["."]\n',
+    "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'
+    '[tool.pytest.ini_options]\npythonpath = ["."]\n',
     "shop.py": "def total(prices):\n    return sum(prices)\n",
     "tests/test_shop.py": "from shop import total\n\n"
     "def test_sum():\n    assert total([1, 2]) == 3\n\n"
