@@ -1,0 +1,79 @@
+"""Times the same work on several contenders, in turn, and prints the ratios."""
+
+import os
+import shlex
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from harness import Bridge, Json
+
+Action = Callable[[], object]
+Row = dict[str, float]
+
+
+@dataclass
+class Work:
+    label: str
+    tool: str
+    pipe: str = ""
+    cached: bool = False
+    rounds: int = 7
+
+
+def race(actions: Mapping[str, Action], rounds: int) -> Row:
+    """Each action's median, in milliseconds."""
+    times: dict[str, list[float]] = {name: [] for name in actions}
+    for _ in range(rounds):
+        for name, action in actions.items():
+            time.sleep(0.002)  # one server's clean-up is not charged to the next
+            began = time.perf_counter()
+            action()
+            times[name].append(time.perf_counter() - began)
+    return {name: statistics.median(values) * 1e3 for name, values in times.items()}
+
+
+def run_bare(config: Json, work: Work) -> bytes:
+    """The same command and pipe with the GNU tools, and no server, log or JSON."""
+    argv = config["commands"][work.tool]["command"]
+    if work.pipe:
+        argv = ["sh", "-c", f"{shlex.join(argv)} {'' if work.pipe.startswith('2>') else '| '}{work.pipe}"]
+    return subprocess.run(argv, capture_output=True, env={**os.environ, "LC_ALL": "C.UTF-8"}).stdout
+
+
+def call_checked(bridge: Bridge, params: Json) -> None:
+    body = bridge.send("tools/call", params)
+    if b'"isError":true' in body[-200:] or b'"error":{' in body[:80]:
+        bridge.result(body)
+
+
+def race_work(bridges: Mapping[str, Bridge], config: Json, work: Work) -> Row:
+    """Each bridge's answer is first compared with the bare command's."""
+    expected = run_bare(config, work).decode()
+    actions: dict[str, Action] = {}
+    for name, bridge in bridges.items():
+        arguments = {"pipe": work.pipe} if work.pipe else {}
+        if work.cached:
+            arguments["cache_id"] = bridge.call(work.tool, cache=True, pipe="grep -c 'E'")["cache_id"]
+        if bridge.call(work.tool, **arguments)["stdout"] != expected:
+            raise RuntimeError(f"{name} gave a wrong answer for: {work.label}")
+        actions[name] = partial(call_checked, bridge, {"name": work.tool, "arguments": arguments})
+    return race({**actions, "bare": partial(run_bare, config, work)}, work.rounds)
+
+
+def race_list(bridges: Mapping[str, Bridge], rounds: int = 300) -> Row:
+    return race({name: partial(bridge.send, "tools/list", {}) for name, bridge in bridges.items()}, rounds)
+
+
+def show_heading(title: str, *columns: str) -> None:
+    print(f"\n{title:40}" + "".join(f"{column:>10}" for column in columns), flush=True)
+
+
+def show_ratio(label: str, row: Row, goal: float | None = None, ours: str = "ours") -> None:
+    ratio = row["baseline"] / row[ours]
+    bare = f"{row['bare']:10.2f}" if "bare" in row else " " * 10
+    verdict = f"{goal:10g}{'' if ratio >= goal else '  short'}" if goal else ""
+    print(f"{label:40}{row[ours]:10.2f}{row['baseline']:10.2f}{bare}{ratio:9.1f}x{verdict}", flush=True)
