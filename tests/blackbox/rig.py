@@ -18,6 +18,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import pytest
 from wire import PATIENCE, Client
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -63,6 +64,14 @@ def until(condition, what="a condition"):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.05)
     return value
+
+
+def unshare(*options):
+    """A wrapper that starts a program in new namespaces. Skips the test where they cannot be made."""
+    wrapper = ["unshare", *(["--map-root-user"] if os.geteuid() else []), *options]
+    if subprocess.run([*wrapper, "true"], capture_output=True).returncode:
+        pytest.skip(f"this user may not run {' '.join(wrapper)}")
+    return wrapper
 
 
 def process_status(pid):

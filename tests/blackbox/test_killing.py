@@ -1,13 +1,11 @@
 """Signals to the accept loop and the handlers leave a truthful result, a record and a free lock."""
 
-import http.client
-import os
+import contextlib
 import signal
-import subprocess
 
 import pytest
-from rig import PROGRESS, alive, held, kill, process_status, sh, until
-from wire import PATIENCE
+from rig import PROGRESS, alive, held, kill, process_status, sh, unshare, until
+from wire import BROKEN, PATIENCE
 
 COMMANDS = {
     "hold": held(),
@@ -21,11 +19,8 @@ COMMANDS = {
 
 
 def assert_no_success(exchange):
-    try:
-        body = exchange.body
-    except (http.client.HTTPException, ConnectionError):
-        return
-    assert b'exit_code\\":0' not in body
+    with contextlib.suppress(*BROKEN):
+        assert b'exit_code\\":0' not in exchange.body
 
 
 def start_family(bridge):
@@ -135,17 +130,15 @@ def test_shutdown_ends_and_logs_every_run_before_serve_exits(site, serve, number
 
 
 def test_serve_as_pid_1_reaps_orphans_and_obeys_term(site):
-    unshare = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--pid", "--fork", "--kill-child"]
-    unshare.append("--mount-proc")
-    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
-        pytest.skip("this user may not make a PID namespace")
     commands = {
         "orphan": sh("sleep 0.2 >/dev/null 2>&1 & echo $!", keep_daemons=True),
         "exists": sh('test -e "/proc/$1"', allow_extra_args=True),
         "init": ["cat", "/proc/1/comm"],
         "hold": held(),
     }
-    bridge = site.configure(commands).listen(wrapper=unshare)
+    bridge = site.configure(commands).listen(
+        wrapper=unshare("--pid", "--fork", "--kill-child", "--mount-proc")
+    )
     assert bridge.call("init")["stdout"] == "cmdbridge\n"
     orphan = bridge.call("orphan")["stdout"].strip()
     until(lambda: bridge.call("exists", args=[orphan])["exit_code"] == 1, "the orphan to be reaped")

@@ -35,7 +35,7 @@ def test_serve_and_socat_exclude_each_other(site, listen):
 
 
 def test_next_call_is_never_refused_because_of_the_last(site, serve):
-    bridges = [serve({"daemon": sh("sleep 60 & echo done")}), site.listen("socat")]
+    bridges = [serve({"daemon": sh("sleep 60 >/dev/null 2>&1 & echo done")}), site.listen("socat")]
     assert all(bridge.call("daemon")["exit_code"] == 0 for bridge in bridges * 50)
 
 

@@ -199,6 +199,8 @@ def test_confined_node_can_still_start_children_and_talk_to_them(serve):
 @pytest.mark.parametrize("call", ["landlock_create_ruleset", "landlock_restrict_self"])
 def test_command_never_runs_unconfined_on_a_kernel_without_landlock(site, call):
     site.configure({"touch": {"command": ["touch", "ran"], "confine": {"write": ["."]}}})
-    bridge = site.listen(wrapper=["strace", "-I1", "-f", "-o", "/dev/null", "-e", f"inject={call}:error=ENOSYS"])
+    bridge = site.listen(
+        wrapper=["strace", "-I1", "-f", "-o", "/dev/null", "-e", f"inject={call}:error=ENOSYS"]
+    )
     assert "confine" in bridge.refusal("touch").lower()
     assert not (site.project / "ran").exists()

@@ -9,6 +9,9 @@ PATIENCE = 60  # seconds; only a failing test waits this long
 MODERN = "2026-07-28"
 LEGACY = ["2025-11-25", "2025-06-18", "2025-03-26"]
 
+# What reading a reply raises when the handler dies before its end.
+BROKEN = (ConnectionError, http.client.HTTPException, json.JSONDecodeError)
+
 _ids = itertools.count(1)
 
 

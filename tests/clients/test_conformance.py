@@ -23,11 +23,17 @@ SCENARIOS = {
 }
 FIXTURES = {
     "test_simple_text": ["echo", "This is a simple text response for testing."],
+    "test_logging_tool": ["echo", "logged"],
+    "test_streaming_elicitation": ["sleep", "0.3"],
     "test_error_handling": ["no-such-program"],
     "test_tool_with_progress": sh("for step in 1 2 3; do echo $step; sleep 1; done"),
 }
 # Checks that need more than tools: each must fail, and no other may.
-BEYOND_TOOLS = {}
+BEYOND_TOOLS = {
+    "caching": {
+        f"sep-2549-{name}-list-caching-hints" for name in ("prompts", "resources", "resources-templates")
+    },
+}
 
 
 @pytest.mark.parametrize(
@@ -38,10 +44,10 @@ def test_scenario_passes(site, serve, scenario, revision):
     suite = BUILD / "clients/conformance/node_modules/.bin/conformance"
     argv = [BUILD / "clients/node/bin/node", suite, "server", "--url", bridge.url, "-o", site.dir / "results"]
     argv += ["--spec-version", revision, "--scenario", scenario]
-    print(site.spawn(argv, stdout=subprocess.PIPE, text=True).communicate()[0])
+    site.spawn(argv, stdout=subprocess.DEVNULL).wait()
 
     (report,) = (site.dir / "results").glob("*/checks.json")
     checks = json.loads(report.read_text())
     assert any(check["status"] == "SUCCESS" for check in checks)
-    failed = {check["id"] for check in checks if check["status"] in ("FAILURE", "WARNING")}
-    assert failed == BEYOND_TOOLS.get(scenario, set())
+    failed = {it["id"]: it.get("errorMessage") for it in checks if it["status"] in ("FAILURE", "WARNING")}
+    assert set(failed) == BEYOND_TOOLS.get(scenario, set()), json.dumps(failed, indent=1)

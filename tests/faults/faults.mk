@@ -1,0 +1,9 @@
+# Faults brought about on purpose. `make test` runs a seeded sample of them.
+BLACKBOX_TESTS += tests/faults
+
+.PHONY: test-faults
+
+test-faults: ## Run the fault tests at full size, which takes half an hour; FAULT_SEED=N varies them
+	@contrib/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) -s --no-print-directory cmdbridge
+	@FAULTS=full $(PYTEST_PARALLEL) -rP tests/faults

@@ -1,0 +1,85 @@
+"""The state or the log is on a small tmpfs, in a mount namespace of the test's own."""
+
+import errno
+import os
+import re
+from pathlib import Path
+
+import pytest
+from rig import UUID, alive, sh, unshare
+
+COMMANDS = {
+    "touch": sh('touch "$1"', allow_extra_args=True),
+    "flood": sh("echo $$ >flood.pid; yes | head -c 20000000", max_output=0),
+    "seq": ["seq", "100000"],
+}
+
+
+class Disk:
+    def __init__(self, site, listener, folder):
+        folder.mkdir(mode=0o700)
+        mount = ["sh", "-c", 'mount -t tmpfs -o size=8m,mode=700 tmpfs "$0" && exec "$@"', folder]
+        self.bridge = site.configure(COMMANDS).listen(listener, wrapper=[*unshare("--mount"), *mount])
+        root = f"/proc/{self.bridge.process.pid}/root"
+        self.filler, site.log = Path(f"{root}{folder}/filler"), Path(f"{root}{site.log}")
+
+    def fill(self):
+        with self.filler.open("wb", buffering=0) as file, pytest.raises(OSError) as full:
+            while True:
+                file.write(bytes(1 << 16))
+        assert full.value.errno == errno.ENOSPC
+
+    def free(self):
+        self.filler.unlink()
+
+
+@pytest.fixture(params=["serve", "socat"])
+def disk(site, request):
+    return lambda folder: Disk(site, request.param, folder)
+
+
+NO_SPACE = os.strerror(errno.ENOSPC)
+
+
+def test_output_that_does_not_fit_stops_the_run_with_an_error(site, disk):
+    bridge = disk(site.state).bridge
+    assert NO_SPACE in bridge.refusal("flood")
+    assert not alive(site.pid("flood"))
+    assert site.outcomes() == ["failed"]
+    assert bridge.call("seq", pipe="wc -l")["stdout"] == "100000\n"
+
+
+def test_full_state_directory_gives_no_cache_id_that_does_not_work(site, disk):
+    state = disk(site.state)
+    state.bridge.call("touch", args=["first"])
+    state.fill()
+    for tool, arguments in [("touch", {"args": ["a"], "cache": True}), ("seq", {}), ("seq", {"wait": 0})]:
+        text = state.bridge.begin(tool, **arguments).json()["result"]["content"][0]["text"]
+        assert NO_SPACE in text and not re.search(UUID, text)
+    state.free()
+    cache_id = state.bridge.call("seq")["cache_id"]
+    assert state.bridge.call("seq", cache_id=cache_id, pipe="wc -l")["stdout"] == "100000\n"
+    assert len(site.audit()) == 6
+
+
+def test_first_use_on_a_full_disk_is_an_error_and_leaves_nothing_broken(site):
+    state = Disk(site, "socat", site.state)
+    state.fill()
+    assert NO_SPACE in state.bridge.begin("touch", args=["ran"]).error(500, 503)["message"]
+    assert not (site.project / "ran").exists()
+    state.free()
+    assert state.bridge.call("touch", args=["ran"])["exit_code"] == 0
+
+
+def test_full_log_withholds_the_result_runs_nothing_more_and_loses_no_record(site, disk):
+    logs = disk(site.log.parent)
+    logs.bridge.call("touch", args=["before"])
+    logs.fill()
+    assert NO_SPACE in logs.bridge.refusal("seq")
+    assert NO_SPACE in logs.bridge.refusal("touch", args=["during"])
+    assert not (site.project / "during").exists()
+    logs.free()
+    logs.bridge.call("touch", args=["after"])
+    records = site.audit()
+    assert [record["args"] for record in records] == [["before"], [], ["after"]]
+    assert records[1]["stdout"].endswith("\n100000\n")
