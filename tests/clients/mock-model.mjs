@@ -2,8 +2,8 @@
 //
 // It looks the tools of the MCP server "bridge" up, then makes `calls` ([{tool, args}]) one at a time.
 // As a real model would, it calls again with the cache_id of a result that says "running". A cache_id
-// of "previous" stands for the one in the last result. At the end, onResult() gets all that the model
-// was shown: [{is_error, content}].
+// of "previous" stands for the one in the last result. A call {shell: COMMAND} goes to the agent's own
+// shell tool. At the end, onResult() gets all that the model was shown: [{is_error, content}].
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
 
@@ -16,7 +16,7 @@ function nextCall(calls, results) {
   const last = results.at(-1);
   const cache_id = last?.content.match(/"cache_id":\s*"([^"]+)"/)?.[1];
   if (last && isRunning(last)) return { tool: call.tool, args: { cache_id, pipe: call.args.pipe } };
-  return call?.args.cache_id === 'previous' ? { ...call, args: { ...call.args, cache_id } } : call;
+  return call?.args?.cache_id === 'previous' ? { ...call, args: { ...call.args, cache_id } } : call;
 }
 
 function anthropicTurn(body, calls, onResult) {
@@ -29,12 +29,14 @@ function anthropicTurn(body, calls, onResult) {
   if (!body.tools?.length) return done; // a side request, such as for a title
 
   const seen = body.messages.flatMap(message => message.content).filter(block => block.type === 'tool_result');
-  if (!seen.length && body.tools.some(tool => tool.name === 'ToolSearch'))
-    return use('toolu_find', 'ToolSearch', { query: `select:${[...new Set(calls.map(name))]}` });
+  const wanted = [...new Set(calls.filter(call => call.tool).map(name))];
+  if (!seen.length && wanted.length && body.tools.some(tool => tool.name === 'ToolSearch'))
+    return use('toolu_find', 'ToolSearch', { query: `select:${wanted}` });
   const results = seen
     .filter(block => block.tool_use_id !== 'toolu_find')
     .map(block => ({ is_error: !!block.is_error, content: flatten(block.content) }));
   const call = nextCall(calls, results);
+  if (call?.shell) return use(`toolu_${seen.length}`, 'Bash', { command: call.shell });
   if (call) return use(`toolu_${seen.length}`, name(call), call.args);
   onResult(results);
   return done;
@@ -72,6 +74,11 @@ function openaiTurn(body, calls, onResult) {
   if (!call) {
     onResult(results);
     return { type: 'message', role: 'assistant', id: 'msg_1', content: [{ type: 'output_text', text: 'done' }] };
+  }
+  if (call.shell) {
+    const input = json({ cmd: call.shell });
+    if (codeMode) return exec(call_id, `text(await tools.exec_command(${input}))`);
+    return { type: 'function_call', call_id, name: 'exec_command', arguments: input };
   }
   const name = call.tool.replace(/\W/g, '_');
   if (!codeMode) return { type: 'function_call', call_id, namespace: 'mcp__bridge', name, arguments: json(call.args) };

@@ -28,8 +28,13 @@ FIXTURES = {
     "test_error_handling": ["no-such-program"],
     "test_tool_with_progress": sh("for step in 1 2 3; do echo $step; sleep 1; done"),
 }
-# Checks that need more than tools: each must fail, and no other may.
+# These checks need prompts, resources, or a tool that asks something of the client. Each must fail, and no
+# other may.
 BEYOND_TOOLS = {
+    "server-stateless": {
+        "sep-2575-server-rejects-undeclared-capability",
+        "sep-2575-missing-capability-http-400",
+    },
     "caching": {
         f"sep-2549-{name}-list-caching-hints" for name in ("prompts", "resources", "resources-templates")
     },

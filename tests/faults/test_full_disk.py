@@ -1,6 +1,7 @@
 """The state or the log is on a small tmpfs, in a mount namespace of the test's own."""
 
 import errno
+import mmap
 import os
 import re
 from pathlib import Path
@@ -71,9 +72,20 @@ def test_first_use_on_a_full_disk_is_an_error_and_leaves_nothing_broken(site):
     assert state.bridge.call("touch", args=["ran"])["exit_code"] == 0
 
 
+def test_nearly_full_log_gets_the_ends_of_the_output_and_says_so(site, disk):
+    logs = disk(site.log.parent)
+    logs.fill()
+    os.truncate(logs.filler, logs.filler.stat().st_size - (1 << 16))
+    assert logs.bridge.call("seq")["exit_code"] == 0
+    (record,) = site.audit()
+    assert record["stdout"].startswith("1\n2\n") and record["stdout"].endswith("\n100000\n")
+    assert "not logged" in record["stdout"]
+
+
 def test_full_log_withholds_the_result_runs_nothing_more_and_loses_no_record(site, disk):
     logs = disk(site.log.parent)
     logs.bridge.call("touch", args=["before"])
+    site.log.write_text(site.log.read_text().strip().ljust(mmap.PAGESIZE - 1) + "\n")  # no room in its page
     logs.fill()
     assert NO_SPACE in logs.bridge.refusal("seq")
     assert NO_SPACE in logs.bridge.refusal("touch", args=["during"])

@@ -95,6 +95,9 @@ class Trials:
         if result.get("running"):
             assert len(records) == 1
             return "running"
+        if may_be_silent and result["exit_code"] == -signal.SIGKILL:  # it hit the child, before its exec
+            assert not ran
+            return "command killed"
         assert (result["stdout"], result["exit_code"]) == (self.output, 0), "false success"
         assert [each["outcome"] for each in records] == ["completed" if ran else "cache_read"]
         return "success"

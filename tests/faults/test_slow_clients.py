@@ -13,7 +13,7 @@ COMMANDS = {"true": ["true"], "hold": held(lock="other")}
 
 
 def disk_use(site):
-    return sum(file.stat().st_size for file in site.dir.rglob("*") if file.is_file())
+    return sum(file.stat().st_blocks * 512 for file in site.dir.rglob("*") if file.is_file())
 
 
 @pytest.mark.parametrize("count", [200, 600])
@@ -36,7 +36,7 @@ def test_crowd_without_a_token_keeps_nobody_out_and_takes_no_disk(site, serve, k
     for client in crowd:
         client.close()
     until(lambda: not bridge.handlers(), "the handlers to exit")
-    assert disk_use(site) - before < 4096
+    assert disk_use(site) - before <= 16384
 
 
 def seconds_until_dropped(bridge, opening, trickle):
