@@ -1,57 +1,59 @@
 #include "handler/call/output.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "filters/clean.h"
+#include "filters/lines.h"
+#include "filters/utf8.h"
 
 /* Where the last `lines` lines start, with two to spare: cleaning may empty an unfinished one. */
 static uint64_t start_of_last(const struct spool *spool, uint64_t lines)
 {
-	const char *text = spool_data(spool), *newline = text + spool->size;
+	return lines < spool->size
+	           ? lines_skip_back(spool_data(spool), spool->size, &(uint64_t){lines + 2})
+	           : 0;
+}
 
-	if (lines >= spool->size)
-		return 0;
-	for (uint64_t found = 0; found < lines + 2; found++)
-		if (!(newline = memrchr(text, '\n', newline - text)))
-			return 0;
-	return newline + 1 - text;
+/* Where the last whole line between `start` and `end` ends, or `otherwise`. */
+static uint64_t end_of_lines(const struct spool *spool, uint64_t start, uint64_t end,
+                             uint64_t otherwise)
+{
+	size_t whole = start < end ? lines_whole_length(spool_data(spool) + start, end - start) : 0;
+
+	return whole ? start + whole : otherwise;
 }
 
 /* Each line takes its place when its end arrives, so that none is split. */
-static void feed_merged(const struct capture *capture, uint64_t sent[STREAMS], struct sink *sink)
+static void feed_merged(const struct capture *capture, uint64_t sent[STREAMS], spool_feeder *feeder,
+                        struct sink *sink)
 {
 	uint64_t seen[STREAMS] = {sent[STREAM_OUT], sent[STREAM_ERR]}, end;
-	size_t change = 0;
+	const struct spool *streams = capture->streams;
+	enum stream stream = STREAM_OUT;
 
-	for (; capture_change(capture, change, &end); change++) {
-		enum stream stream = change % STREAMS;
-		const struct spool *spool = &capture->streams[stream];
+	for (size_t change = 0;; change++, stream = change % STREAMS) {
+		bool is_last = !capture_change(capture, change, &end);
 
-		if (end > spool->size)
-			end = spool->size;
-		if (end <= seen[stream])
-			continue;
-		const char *text = spool_data(spool);
-		const char *newline = memrchr(text + seen[stream], '\n', end - seen[stream]);
-		uint64_t whole = newline ? (uint64_t)(newline + 1 - text) : sent[stream];
-		if (!spool_feed(spool, sent[stream], whole, sink))
+		if (is_last || end > streams[stream].size)
+			end = streams[stream].size;
+		uint64_t whole = end_of_lines(&streams[stream], seen[stream], end, sent[stream]);
+		if (!feeder(&streams[stream], sent[stream], whole, sink))
 			return;
 		sent[stream] = whole;
-		seen[stream] = end;
+		seen[stream] = MAX(seen[stream], end);
+		if (is_last)
+			break;
 	}
 
-	/* The last stream's whole lines, then what each left unfinished, the earlier first. */
-	const struct spool *last = &capture->streams[change % STREAMS];
-	const struct spool *other = &capture->streams[(change + 1) % STREAMS];
-	uint64_t start = sent[change % STREAMS];
-	const char *newline = memrchr(spool_data(last) + start, '\n', last->size - start);
-	uint64_t whole = newline ? (uint64_t)(newline + 1 - spool_data(last)) : start;
-	if (spool_feed(last, start, whole, sink) &&
-	    spool_feed(other, sent[(change + 1) % STREAMS], other->size, sink))
-		spool_feed(last, whole, last->size, sink);
+	/* Then what each left unfinished, the earlier first. */
+	enum stream earlier = stream == STREAM_OUT ? STREAM_ERR : STREAM_OUT;
+	if (feeder(&streams[earlier], sent[earlier], streams[earlier].size, sink))
+		feeder(&streams[stream], sent[stream], streams[stream].size, sink);
 }
 
-static void feed(struct view *view, enum stream stream, bool merge, uint64_t lines,
+/* `pipe` is the one that `sink` leads into, or NULL. */
+static void feed(struct view *view, enum stream stream, bool merge, const struct pipe *pipe,
                  struct sink *sink)
 {
 	const struct capture *capture = view->capture;
@@ -61,19 +63,22 @@ static void feed(struct view *view, enum stream stream, bool merge, uint64_t lin
 	for (enum stream each = 0; each < STREAMS; each++) {
 		if (each != stream && !merge)
 			continue;
-		starts[each] = start_of_last(&capture->streams[each], lines);
+		if (pipe)
+			starts[each] =
+			    start_of_last(&capture->streams[each], pipe_needs_last_lines(pipe));
 		view->left_out |= starts[each] > 0;
 		is_clean &= capture->run.is_clean[each];
 	}
 
 	struct cleaner *cleaner = view->is_raw || is_clean ? NULL : cleaner_new(sink);
+	spool_feeder *feeder = pipe && !cleaner ? spool_feed_lines : spool_feed;
 	if (cleaner)
 		sink = cleaner_sink(cleaner);
 	if (merge)
-		feed_merged(capture, starts, sink);
+		feed_merged(capture, starts, feeder, sink);
 	else
-		spool_feed(&capture->streams[stream], starts[stream], capture->streams[stream].size,
-		           sink);
+		feeder(&capture->streams[stream], starts[stream], capture->streams[stream].size,
+		       sink);
 	if (cleaner)
 		cleaner_finish(cleaner);
 }
@@ -94,10 +99,10 @@ bool output_write(struct view *view, enum stream stream, struct sink *sink, stru
 	if (stream == STREAM_ERR && route != PIPE_STDERR_APART)
 		return true;
 	if (stream == STREAM_ERR || !pipe || !pipe_has_stages(pipe)) {
-		feed(view, stream, merge, UINT64_MAX, sink);
+		feed(view, stream, merge, NULL, sink);
 		return true;
 	}
-	feed(view, stream, merge, pipe_needs_last_lines(pipe), pipe_start(pipe, sink));
+	feed(view, stream, merge, pipe, pipe_start(pipe, sink));
 	if (!pipe_finish(pipe, error))
 		return false;
 	view->left_out |= pipe_left_out(pipe);
@@ -121,7 +126,7 @@ void output_latest_line(const struct capture *capture, struct buffer *line)
 	const char *start = end;
 	while (start > first && start[-1] != '\n' && start[-1] != '\0' && end - start < SHOWN)
 		start--;
-	while (start < end && (*start & 0xc0) == 0x80)
+	while (start < end && utf8_continues(*start))
 		start++;
 	buffer_append(line, start, end - start);
 	buffer_free(&text);

@@ -1,6 +1,7 @@
 #include "handler/state/spool.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,19 +71,38 @@ const char *spool_data(const struct spool *spool)
 	return spool->held.data ? spool->held.data : "";
 }
 
-bool spool_feed(const struct spool *spool, uint64_t start, uint64_t end, struct sink *sink)
+static bool feed(const struct spool *spool, uint64_t start, uint64_t end, struct sink *sink,
+                 bool by_line)
 {
-	while (start < end) {
-		uint64_t boundary = (start / SPOOL_PIECE + 1) * SPOOL_PIECE;
-		uint64_t stop = boundary < end ? boundary : end;
+	const char *data = spool_data(spool);
 
-		if (!sink_write(sink, spool_data(spool) + start, stop - start))
+	while (start < end) {
+		uint64_t stop = MIN(start + SPOOL_PIECE, end);
+
+		if (by_line) {
+			const char *newline = memchr(data + stop - 1, '\n', end - stop + 1);
+
+			stop = newline ? (uint64_t)(newline + 1 - data) : end;
+		}
+		if (!sink_write(sink, data + start, stop - start))
 			return false;
-		if (spool->map && stop % WINDOW == 0)
-			madvise(spool->map + stop - WINDOW, WINDOW, MADV_DONTNEED);
+		/* Pages that have been read would otherwise count as ours until the end. */
+		if (spool->map && stop / WINDOW > start / WINDOW)
+			madvise(spool->map + start / WINDOW * WINDOW,
+			        (stop / WINDOW - start / WINDOW) * WINDOW, MADV_DONTNEED);
 		start = stop;
 	}
 	return true;
+}
+
+bool spool_feed(const struct spool *spool, uint64_t start, uint64_t end, struct sink *sink)
+{
+	return feed(spool, start, end, sink, false);
+}
+
+bool spool_feed_lines(const struct spool *spool, uint64_t start, uint64_t end, struct sink *sink)
+{
+	return feed(spool, start, end, sink, true);
 }
 
 void spool_close(struct spool *spool)

@@ -28,5 +28,8 @@ bool spool_map(struct spool *);
 const char *spool_data(const struct spool *);
 /* Writes the mapped bytes from `start` to `end`, in constant memory. False if the sink had enough.
  */
-bool spool_feed(const struct spool *, uint64_t start, uint64_t end, struct sink *);
+typedef bool spool_feeder(const struct spool *, uint64_t start, uint64_t end, struct sink *);
+spool_feeder spool_feed;
+/* Cuts no line, however long, so that a filter need not copy one to see it whole. */
+spool_feeder spool_feed_lines;
 void spool_close(struct spool *);
