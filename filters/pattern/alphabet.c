@@ -2,14 +2,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "filters/alloc.h"
 #include "filters/pattern/stride.h"
 #include "filters/utf8.h"
 #include "unicode_tables.h"
 
-enum { FIRST_NAMED = SYMBOL_FIRST_KIND + UNICODE_KINDS, RECENT = 8192 };
+enum { FIRST_NAMED = SYMBOL_FIRST_KIND + UNICODE_KINDS, RECENT_BITS = 13 };
 _Static_assert(FIRST_NAMED + ALPHABET_MAX_NAMED <= SYMBOL_EDGE, "a symbol is one byte");
+_Static_assert(SYMBOL_FILLER == 0x80, "translate_alike() clears the low bits to get it");
+
+struct recent {
+	uint32_t bytes;
+	struct reading reading;
+};
 
 void set_invert(struct symbol_set *set)
 {
@@ -46,15 +53,15 @@ static uint32_t fold(const struct alphabet *alphabet, uint32_t code)
 	return row[0] == code ? row[1] : code;
 }
 
-static unsigned symbol_of(const struct alphabet *alphabet, uint32_t code)
+/* The symbol that a folded character has to itself, or SYMBOL_INVALID. */
+static unsigned named_symbol(const struct alphabet *alphabet, uint32_t code)
 {
-	code = fold(alphabet, code);
 	if (code < 0x80)
 		return code;
 	for (size_t i = 0; i < alphabet->named_count; i++)
 		if (alphabet->named[i] == code)
 			return FIRST_NAMED + i;
-	return SYMBOL_FIRST_KIND + kind_of(code);
+	return SYMBOL_INVALID;
 }
 
 bool alphabet_init(struct alphabet *alphabet, const char *source, size_t length, bool ignore_case)
@@ -63,11 +70,7 @@ bool alphabet_init(struct alphabet *alphabet, const char *source, size_t length,
 	for (size_t at = 0; at < length; at++) {
 		int32_t code = utf8_decode(source + at, length - at).code;
 
-		if (code < 0x80)
-			continue;
-		unsigned symbol = symbol_of(alphabet, code);
-
-		if (symbol < SYMBOL_FIRST_KIND || symbol >= FIRST_NAMED)
+		if (code < 0x80 || named_symbol(alphabet, fold(alphabet, code)) != SYMBOL_INVALID)
 			continue;
 		if (alphabet->named_count == ALPHABET_MAX_NAMED)
 			return false;
@@ -78,20 +81,42 @@ bool alphabet_init(struct alphabet *alphabet, const char *source, size_t length,
 	return true;
 }
 
-struct reading alphabet_decode(struct alphabet *alphabet, const char *text, size_t length)
+static struct reading look_up(const struct alphabet *alphabet, const char *text, size_t length)
 {
 	struct utf8_character character = utf8_decode(text, length);
-	uint32_t code = character.code;
 
 	if (character.code < 0)
 		return (struct reading){SYMBOL_INVALID, 1};
-	if (!alphabet->recent)
-		alphabet->recent = alloc_zeroed(RECENT, sizeof(*alphabet->recent));
-	uint32_t *recent = &alphabet->recent[code % RECENT];
+	uint32_t code = fold(alphabet, character.code);
+	unsigned symbol = named_symbol(alphabet, code);
 
-	if (*recent >> 8 != code)
-		*recent = code << 8 | symbol_of(alphabet, code);
-	return (struct reading){*recent & 0xff, character.length};
+	return (struct reading){symbol == SYMBOL_INVALID ? SYMBOL_FIRST_KIND + kind_of(code)
+	                                                 : symbol,
+	                        character.length};
+}
+
+static inline struct reading recall(struct alphabet *alphabet, const char *text, size_t length)
+{
+	uint32_t bytes;
+
+	if (length < sizeof(bytes))
+		return look_up(alphabet, text, length);
+	memcpy(&bytes, text, sizeof(bytes));
+	/* The key is as many bytes as the first one announces. */
+	bytes = be32toh(bytes);
+	bytes >>= bytes < 0xe0000000 ? 16 : bytes < 0xf0000000 ? 8 : 0;
+	if (!alphabet->recent)
+		alphabet->recent = alloc_zeroed(1 << RECENT_BITS, sizeof(*alphabet->recent));
+	struct recent *recent = &alphabet->recent[bytes * 0x9e3779b1 >> (32 - RECENT_BITS)];
+
+	if (recent->bytes != bytes)
+		*recent = (struct recent){bytes, look_up(alphabet, text, length)};
+	return recent->reading;
+}
+
+struct reading alphabet_decode(struct alphabet *alphabet, const char *text, size_t length)
+{
+	return recall(alphabet, text, length);
 }
 
 static const struct unicode_class *find_class(const char *name, size_t length)
@@ -124,6 +149,32 @@ bool alphabet_add_class(const struct alphabet *alphabet, struct symbol_set *set,
 	return true;
 }
 
+void alphabet_note(struct alphabet *alphabet, const struct symbol_set *set)
+{
+	bool member = set_has(set, SYMBOL_FIRST_KIND);
+
+	for (size_t symbol = SYMBOL_FIRST_KIND; symbol < FIRST_NAMED + alphabet->named_count;
+	     symbol++)
+		alphabet->distinguishes |= set_has(set, symbol) != member;
+	/* The dotless i and the long s have ASCII capitals. */
+	if (alphabet->ignore_case)
+		alphabet->distinguishes |=
+		    set_has(set, 'I') != member || set_has(set, 'S') != member;
+}
+
+/* Gives one symbol to every character beyond ASCII, in valid text that fills the lanes. */
+static void translate_alike(const char *text, size_t length, uint8_t *symbols)
+{
+	for (size_t next = 0; next < length; next += LANES) {
+		size_t at = MIN(next, length - LANES);
+		lanes bytes = lanes_load(text + at);
+
+		bytes = (bytes & ~((lanes)(bytes >= 0x80) & 0x7f)) |
+		        ((lanes)(bytes >= 0xc0) & (uint8_t)SYMBOL_FIRST_KIND);
+		memcpy(symbols + at, &bytes, LANES);
+	}
+}
+
 static lanes unchanged(lanes bytes)
 {
 	return bytes;
@@ -133,7 +184,7 @@ static lanes unchanged(lanes bytes)
 static unsigned translate_one(struct alphabet *alphabet, const char *text, size_t length,
                               uint8_t *symbols)
 {
-	struct reading reading = alphabet_decode(alphabet, text, length);
+	struct reading reading = recall(alphabet, text, length);
 
 	symbols[0] = reading.symbol;
 	for (unsigned i = 1; i < reading.length; i++)
@@ -144,9 +195,20 @@ static unsigned translate_one(struct alphabet *alphabet, const char *text, size_
 void alphabet_translate(struct alphabet *alphabet, const char *text, size_t length,
                         uint8_t *symbols)
 {
+	bool try_alike = !alphabet->distinguishes;
+
 	memcpy(symbols, text, length);
 	for (size_t at = 0, done = 0; at < length; at += STRIDE) {
 		uint64_t high = stride_bits_within(text + at, length - at, unchanged);
+
+		/* Text that is thick with such characters is worth checking as a whole. */
+		if (high && try_alike && __builtin_popcountll(high) >= LANES) {
+			if (utf8_valid_length(text, length) == length) {
+				translate_alike(text, length, symbols);
+				return;
+			}
+			try_alike = false;
+		}
 
 		for (; high; high &= high - 1) {
 			size_t next = at + __builtin_ctzll(high);
@@ -158,11 +220,41 @@ void alphabet_translate(struct alphabet *alphabet, const char *text, size_t leng
 	}
 }
 
-bool alphabet_exceeds_ascii(const struct alphabet *alphabet, const struct symbol_set *set)
+static struct spelling encode(uint32_t code)
 {
-	/* The dotless i and the long s have ASCII capitals. */
-	return set->words[2] || set->words[3] ||
-	       (alphabet->ignore_case && (set_has(set, 'I') || set_has(set, 'S')));
+	struct spelling spelling = {.length = 2 + (code >= 0x800) + (code >= 0x10000)};
+
+	for (int i = spelling.length - 1; i > 0; i--, code >>= 6)
+		spelling.bytes[i] = 0x80 | (code & 0x3f);
+	spelling.bytes[0] = 0xff00 >> spelling.length | code;
+	return spelling;
+}
+
+size_t alphabet_spell(const struct alphabet *alphabet, const struct symbol_set *set,
+                      struct spelling *members, bool *complete)
+{
+	size_t count = 0;
+
+	for (unsigned i = 0; i < 2; i++)
+		for (uint64_t bits = set->words[i]; bits; bits &= bits - 1)
+			members[count++] = (struct spelling){{64 * i + __builtin_ctzll(bits)}, 1};
+	*complete = false;
+	for (unsigned symbol = SYMBOL_FIRST_KIND; symbol < FIRST_NAMED; symbol++)
+		if (set_has(set, symbol))
+			return count;
+	for (size_t i = 0; i < alphabet->named_count && count < ALPHABET_MAX_SPELLINGS; i++)
+		if (set_has(set, FIRST_NAMED + i))
+			members[count++] = encode(alphabet->named[i]);
+	for (size_t i = 0;
+	     alphabet->ignore_case && i < COUNT(unicode_capitals) && count < ALPHABET_MAX_SPELLINGS;
+	     i++) {
+		unsigned symbol = named_symbol(alphabet, unicode_capitals[i][1]);
+
+		if (symbol != SYMBOL_INVALID && set_has(set, symbol))
+			members[count++] = encode(unicode_capitals[i][0]);
+	}
+	*complete = count < ALPHABET_MAX_SPELLINGS;
+	return count;
 }
 
 void alphabet_free(struct alphabet *alphabet)

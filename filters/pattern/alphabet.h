@@ -16,6 +16,7 @@ enum {
 	SYMBOL_EDGE = 0xff, /* what lies before and after a line */
 	SYMBOLS,
 	ALPHABET_MAX_NAMED = 100,
+	ALPHABET_MAX_SPELLINGS = 0x80 + 16,
 };
 
 struct symbol_set {
@@ -24,14 +25,19 @@ struct symbol_set {
 
 struct alphabet {
 	bool ignore_case;
+	bool distinguishes; /* between some characters beyond ASCII; see alphabet_note() */
 	size_t named_count;
 	uint32_t named[ALPHABET_MAX_NAMED];
 	struct symbol_set word; /* \w */
-	uint32_t *recent;       /* code << 8 | symbol, indexed by the code's low bits */
+	struct recent *recent;  /* characters that were looked up lately */
+};
+
+struct spelling {
+	uint8_t bytes[4], length;
 };
 
 struct reading {
-	unsigned symbol, length;
+	uint8_t symbol, length;
 };
 
 static inline bool set_has(const struct symbol_set *set, unsigned symbol)
@@ -54,10 +60,13 @@ struct reading alphabet_decode(struct alphabet *, const char *text, size_t lengt
 /* Adds the members of [:name:] to the set. False if there is no such class. */
 bool alphabet_add_class(const struct alphabet *, struct symbol_set *, const char *name,
                         size_t length);
+/* Notes a set that the pattern tests. Translation is faster if all take non-ASCII text alike. */
+void alphabet_note(struct alphabet *, const struct symbol_set *);
 /* Writes `length` symbols. */
 void alphabet_translate(struct alphabet *, const char *text, size_t length, uint8_t *symbols);
-/* Whether a character beyond ASCII can match the set. */
-bool alphabet_exceeds_ascii(const struct alphabet *, const struct symbol_set *);
+/* Lists the characters that match the set. Unless `complete`, some beyond ASCII are left out. */
+size_t alphabet_spell(const struct alphabet *, const struct symbol_set *, struct spelling *,
+                      bool *complete);
 void alphabet_free(struct alphabet *);
 
 /* Reads one character, moves `*text` past it and returns its symbol. */

@@ -4,27 +4,32 @@
 #include <string.h>
 
 #include "filters/alloc.h"
+#include "filters/pattern/finder.h"
 #include "filters/pattern/groups.h"
-#include "filters/pattern/lines.h"
 #include "filters/pattern/tre.h"
 
 /*
  * Work beyond one pass over the text is paid for in steps of a few nanoseconds. Counting steps
  * and not time gives the same answer on every machine.
  */
-enum { FIRST_CREDIT = 500 * 1000 * 1000, CREDIT_PER_BYTE = 32 };
+enum { FIRST_CREDIT = 500 * 1000 * 1000, CREDIT_PER_BYTE = 32, TRY_STEPS = 4 };
 
 struct pattern {
 	struct tree tree;
 	int64_t credit;
 	struct dfa automata[DFA_KINDS]; /* each is made when first needed */
-	struct line_finder lines;
+	struct finder lines;
 	struct group_finder groups;
 
 	/* The line of the last search. */
 	struct buffer symbol_room, start_room;
+	const char *line;
 	const uint8_t *symbols;
 	size_t length;
+	int64_t tries_left; /* steps; then the starts are marked */
+	bool marked;
+
+	bool knows_openers, openers[SYMBOLS]; /* the symbols at which a match can start */
 };
 
 struct pattern *pattern_compile(const char *source, size_t length, struct pattern_options options,
@@ -79,12 +84,12 @@ static void earn_credit(struct pattern *pattern, size_t length)
 enum pattern_result pattern_find_lines(struct pattern *pattern, const char *block, size_t length,
                                        struct pattern_lines *lines, struct buffer *error)
 {
-	struct line_finder *finder = &pattern->lines;
+	struct finder *finder = &pattern->lines;
 
 	earn_credit(pattern, length);
 	finder->tree = &pattern->tree;
 	finder->dfa = automaton(pattern, DFA_LINES);
-	lines_find(finder, block, length);
+	finder_search(finder, block, length);
 	*lines = (struct pattern_lines){finder->spans, pattern->credit < 0 ? 0 : finder->count};
 	return conclude(pattern, lines->count, error);
 }
@@ -96,8 +101,11 @@ static void load_line(struct pattern *pattern, const char *line, size_t length)
 	earn_credit(pattern, length);
 	symbols[-1] = symbols[length] = SYMBOL_EDGE;
 	alphabet_translate(&pattern->tree.alphabet, line, length, symbols);
+	pattern->line = line;
 	pattern->symbols = symbols;
 	pattern->length = length;
+	pattern->tries_left = (int64_t)length + TRY_STEPS;
+	pattern->marked = false;
 }
 
 /* One backward pass notes every offset at which a match starts. */
@@ -115,6 +123,7 @@ static void mark_starts(struct pattern *pattern)
 		state = dfa_step(dfa, state, symbols[at]);
 		starts[position] = (char)dfa_matched(dfa, state);
 	}
+	pattern->marked = true;
 }
 
 /* The end of the longest match from `start`, or SIZE_MAX. */
@@ -134,6 +143,49 @@ static size_t find_end(struct pattern *pattern, size_t start)
 	return end;
 }
 
+static void learn_openers(struct pattern *pattern)
+{
+	struct dfa *dfa = automaton(pattern, DFA_ENDS);
+
+	for (int side = 0; side < SIDES; side++)
+		for (unsigned symbol = 0; symbol < SYMBOLS; symbol++)
+			pattern->openers[symbol] |=
+			    dfa_step(dfa, dfa_start(dfa, side), symbol) != DFA_DEAD;
+	pattern->openers[SYMBOL_FILLER] = false;
+	pattern->openers[SYMBOL_EDGE] = true;
+	pattern->knows_openers = true;
+}
+
+/*
+ * Trying each start in turn is quickest as a rule, but can take quadratic time. So when the failed
+ * tries have cost as much as a pass over the line, that pass is made.
+ */
+static bool find_match(struct pattern *pattern, size_t at, struct pattern_span *match)
+{
+	if (!pattern->knows_openers)
+		learn_openers(pattern);
+	for (; at <= pattern->length && pattern->tries_left > 0; at++) {
+		int64_t credit = pattern->credit;
+
+		while (!pattern->openers[pattern->symbols[at]])
+			at++;
+		*match = (struct pattern_span){at, find_end(pattern, at)};
+		if (match->end != SIZE_MAX)
+			return true;
+		pattern->tries_left -= credit - pattern->credit + TRY_STEPS;
+	}
+	if (at > pattern->length)
+		return false;
+	if (!pattern->marked)
+		mark_starts(pattern);
+	const char *starts = pattern->start_room.data;
+	const char *start = memchr(starts + at, true, pattern->length + 1 - at);
+
+	if (start)
+		*match = (struct pattern_span){start - starts, find_end(pattern, start - starts)};
+	return start;
+}
+
 static bool find_groups(struct pattern *pattern, struct pattern_span *spans)
 {
 	struct subject subject = {pattern->symbols, spans[0]};
@@ -147,20 +199,12 @@ enum pattern_result pattern_find(struct pattern *pattern, const char *line, size
                                  size_t from, struct pattern_span *spans, size_t span_count,
                                  struct buffer *error)
 {
-	if (from > length)
-		return PATTERN_NO_MATCH;
-	if (from == 0 || !pattern->start_room.data || length != pattern->length) {
+	struct pattern_span found[PATTERN_SPANS];
+
+	if (from == 0 || line != pattern->line || length != pattern->length)
 		load_line(pattern, line, length);
-		mark_starts(pattern);
-	}
-	const char *starts = pattern->start_room.data;
-	const char *start = memchr(starts + from, true, length + 1 - from);
-
-	if (!start || !span_count)
-		return conclude(pattern, start, error);
-	struct pattern_span found[PATTERN_SPANS] = {
-	    {start - starts, find_end(pattern, start - starts)}};
-
+	if (!find_match(pattern, from, found))
+		return conclude(pattern, false, error);
 	if (span_count > 1 && pattern->credit >= 0 && !find_groups(pattern, found) &&
 	    pattern->credit >= 0) {
 		buffer_fail(error,
@@ -169,7 +213,8 @@ enum pattern_result pattern_find(struct pattern *pattern, const char *line, size
 		            found[0].end - found[0].start);
 		return PATTERN_FAILED;
 	}
-	memcpy(spans, found, span_count * sizeof(*spans));
+	for (size_t i = 0; i < span_count; i++)
+		spans[i] = found[i];
 	return conclude(pattern, true, error);
 }
 
@@ -177,7 +222,6 @@ enum pattern_result pattern_match_whole(struct pattern *pattern, const char *val
                                         struct buffer *error)
 {
 	load_line(pattern, value, length);
-	buffer_free(&pattern->start_room);
 	return conclude(pattern, find_end(pattern, 0) == length, error);
 }
 
@@ -187,7 +231,7 @@ void pattern_free(struct pattern *pattern)
 		return;
 	for (int kind = 0; kind < DFA_KINDS; kind++)
 		dfa_free(&pattern->automata[kind]);
-	lines_free(&pattern->lines);
+	finder_free(&pattern->lines);
 	groups_free(&pattern->groups);
 	buffer_free(&pattern->symbol_room);
 	buffer_free(&pattern->start_room);

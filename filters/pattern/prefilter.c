@@ -1,106 +1,168 @@
 #include "filters/pattern/prefilter.h"
 
-enum { MAX_RUN = 32 };
+#include <sys/param.h>
 
-/* What scanning for one more needle costs, in stops for each byte. */
+#include "filters/utf8.h"
+
+enum { MAX_RUN = 32, MAX_TREE_SIZE = 2000 };
+
+/* Costs are in stops for each byte. */
 static const float needle_cost = 0.0003F, worthwhile_cost = 0.01F;
-static const struct prefilter useless = {.rate = 1};
+
+/* Some bytes, widened to all that agree with them in the bits that they share. Zeroed, none. */
+struct bytes {
+	uint8_t ones, zeros; /* the bits that are so in any of them */
+};
+
+struct pick {
+	struct bytes bytes;
+	int offset;
+	float share; /* of the sample */
+};
+
+struct plan {
+	struct pick needles[PREFILTER_MAX_NEEDLES][NEEDLE_PROBES];
+	int needle_count;
+	struct bytes oddities;
+	float rate; /* at which the needles stop */
+};
+
+static const struct plan useless = {.rate = 1};
 
 struct planner {
 	const struct alphabet *alphabet;
-	float shares[0x80], non_ascii_share; /* of the sample's bytes */
+	float shares[256];
 };
 
-/* Sets that every match passes through one after another, and the best plan so far. */
+/* Bytes that every match passes through one after another, and the best plan so far. */
 struct run {
-	const struct symbol_set *sets[MAX_RUN];
+	struct pick picks[MAX_RUN];
 	int length;
-	struct prefilter best;
+	struct bytes oddities;
+	struct plan best;
 };
 
-/* The narrowest probe for the set's ASCII members. Returns the share of bytes that it passes. */
-static float make_probe(const struct planner *planner, const struct symbol_set *set,
-                        struct probe *probe)
+static void add_byte(struct bytes *bytes, uint8_t byte)
 {
-	unsigned in_any = 0, in_all = 0x7f;
-	float share = 0;
-
-	if (!set->words[0] && !set->words[1])
-		return 0;
-	for (unsigned i = 0; i < 2; i++) {
-		for (uint64_t bits = set->words[i]; bits; bits &= bits - 1) {
-			in_any |= 64 * i + __builtin_ctzll(bits);
-			in_all &= 64 * i + __builtin_ctzll(bits);
-		}
-	}
-	uint8_t ignored = in_any ^ in_all;
-
-	probe->ignored = (lanes){0} + ignored;
-	probe->value = (lanes){0} + (uint8_t)in_any;
-	for (unsigned bits = ignored; bits; bits = (bits - 1) & ignored)
-		share += planner->shares[in_all | bits];
-	return share + planner->shares[in_all];
+	bytes->ones |= byte;
+	bytes->zeros |= ~byte;
 }
 
-static float cost_of(const struct planner *planner, const struct prefilter *plan)
+static void add_bytes(struct bytes *bytes, struct bytes more)
+{
+	bytes->ones |= more.ones;
+	bytes->zeros |= more.zeros;
+}
+
+static float share_of(const struct planner *planner, struct bytes bytes)
+{
+	unsigned varying = bytes.ones & bytes.zeros, fixed = bytes.ones ^ varying;
+	float share = bytes.ones | bytes.zeros ? planner->shares[fixed] : 0;
+
+	for (unsigned bits = varying; bits; bits = (bits - 1) & varying)
+		share += planner->shares[fixed | bits];
+	return share;
+}
+
+static float cost_of(const struct planner *planner, const struct plan *plan)
 {
 	return plan->rate + (float)plan->needle_count * needle_cost +
-	       (plan->non_ascii ? planner->non_ascii_share : 0);
+	       share_of(planner, plan->oddities);
 }
 
-static void consider(const struct planner *planner, struct run *run, const struct prefilter *plan)
+static void consider(const struct planner *planner, struct run *run, const struct plan *plan)
 {
 	if (cost_of(planner, plan) < cost_of(planner, &run->best))
 		run->best = *plan;
 }
 
-/* Considers a needle made of the run's rarest bytes, and starts a new run. */
-static void end_run(const struct planner *planner, struct run *run)
+/* Considers a needle made of the run's rarest bytes. */
+static void consider_run(const struct planner *planner, struct run *run)
 {
-	struct prefilter plan = {.needle_count = 1, .rate = 1};
-	struct probe probes[MAX_RUN];
-	float shares[MAX_RUN];
-	int length = run->length;
+	struct plan plan = {.needle_count = 1, .oddities = run->oddities, .rate = 1};
+	struct pick picks[MAX_RUN];
 
-	run->length = 0;
-	if (!length)
+	if (!run->length)
 		return;
-	for (int i = 0; i < length; i++) {
-		probes[i] = (struct probe){.offset = i};
-		shares[i] = make_probe(planner, run->sets[i], &probes[i]);
-		plan.non_ascii |= alphabet_exceeds_ascii(planner->alphabet, run->sets[i]);
-	}
+	memcpy(picks, run->picks, sizeof(picks));
 	for (int picked = 0; picked < NEEDLE_PROBES; picked++) {
-		int rarest = 0;
+		struct pick *rarest = picks;
 
-		for (int i = 1; i < length; i++)
-			if (shares[i] < shares[rarest])
-				rarest = i;
-		plan.needles[0][picked] = probes[rarest];
+		for (int i = 1; i < run->length; i++)
+			if (picks[i].share < rarest->share)
+				rarest = &picks[i];
+		plan.needles[0][picked] = *rarest;
 		/* Neighbouring bytes come together more often than chance would have it. */
-		plan.rate *= picked && shares[rarest] < 0.25F ? 4 * shares[rarest] : shares[rarest];
-		shares[rarest] = 1;
+		plan.rate *= picked ? MIN(1, 4 * rarest->share) : rarest->share;
+		rarest->share = 1;
 	}
-	if (plan.rate == 0)
-		plan.needle_count = 0;
 	consider(planner, run, &plan);
 }
 
-static struct prefilter plan_node(const struct planner *, const struct node *);
-
-static struct prefilter plan_choice(const struct planner *planner, const struct node *choice)
+static void end_run(const struct planner *planner, struct run *run)
 {
-	struct prefilter plan = {0};
+	consider_run(planner, run);
+	run->length = 0;
+	run->oddities = (struct bytes){0};
+}
+
+/* Fills in the bytes of the set's shortest members, and returns their length. */
+static int spell(const struct planner *planner, const struct symbol_set *set,
+                 struct bytes *shortest, struct bytes *oddities)
+{
+	struct spelling members[ALPHABET_MAX_SPELLINGS];
+	bool complete;
+	size_t count = alphabet_spell(planner->alphabet, set, members, &complete);
+	int length = UTF8_LONGEST;
+
+	if (!complete) {
+		add_byte(oddities, 0xc0);
+		add_byte(oddities, 0xff);
+		length = 1;
+	}
+	for (size_t i = 0; i < count; i++)
+		length = MIN(length, members[i].length);
+	for (size_t i = 0; i < count; i++) {
+		if (members[i].length > length)
+			add_byte(oddities, members[i].bytes[0]);
+		else
+			for (int at = 0; at < length; at++)
+				add_byte(&shortest[at], members[i].bytes[at]);
+	}
+	return length;
+}
+
+static void add_set(const struct planner *planner, struct run *run, const struct symbol_set *set)
+{
+	struct bytes shortest[UTF8_LONGEST] = {0}, oddities = {0};
+	int length = spell(planner, set, shortest, &oddities);
+
+	/* Oddities cost stops, so the run may be better as it is. */
+	if (oddities.ones)
+		consider_run(planner, run);
+	if (run->length + length > MAX_RUN)
+		end_run(planner, run);
+	add_bytes(&run->oddities, oddities);
+	for (int i = 0; i < length; i++, run->length++)
+		run->picks[run->length] =
+		    (struct pick){shortest[i], run->length, share_of(planner, shortest[i])};
+}
+
+static struct plan plan_node(const struct planner *, const struct node *);
+
+static struct plan plan_choice(const struct planner *planner, const struct node *choice)
+{
+	struct plan plan = {0};
 
 	for (const struct node *branch = choice->first; branch; branch = branch->next) {
-		struct prefilter part = plan_node(planner, branch);
+		struct plan part = plan_node(planner, branch);
 
 		if (plan.needle_count + part.needle_count > PREFILTER_MAX_NEEDLES)
 			return useless;
 		memcpy(plan.needles + plan.needle_count, part.needles,
 		       part.needle_count * sizeof(*part.needles));
 		plan.needle_count += part.needle_count;
-		plan.non_ascii |= part.non_ascii;
+		add_bytes(&plan.oddities, part.oddities);
 		plan.rate += part.rate;
 	}
 	return plan;
@@ -109,24 +171,14 @@ static struct prefilter plan_choice(const struct planner *planner, const struct 
 static void extend_run(const struct planner *planner, struct run *run, const struct node *node)
 {
 	if (node->type == NODE_SET) {
-		/* A set that exceeds ASCII stops the scan at all such text, so try without it too.
-		 */
-		if (run->length && alphabet_exceeds_ascii(planner->alphabet, &node->set)) {
-			int length = run->length;
-
-			end_run(planner, run);
-			run->length = length;
-		}
-		if (run->length == MAX_RUN)
-			end_run(planner, run);
-		run->sets[run->length++] = &node->set;
+		add_set(planner, run, &node->set);
 	} else if (node->type == NODE_CHOICE) {
-		struct prefilter plan = plan_choice(planner, node);
+		struct plan plan = plan_choice(planner, node);
 
 		end_run(planner, run);
 		consider(planner, run, &plan);
 	} else if (node->type == NODE_REPEAT) {
-		int copies = node->min < NEEDLE_PROBES ? node->min : NEEDLE_PROBES;
+		int copies = MIN(node->min, NEEDLE_PROBES);
 
 		for (int i = 0; i < copies; i++)
 			extend_run(planner, run, node->first);
@@ -142,7 +194,7 @@ static void extend_run(const struct planner *planner, struct run *run, const str
 	}
 }
 
-static struct prefilter plan_node(const struct planner *planner, const struct node *node)
+static struct plan plan_node(const struct planner *planner, const struct node *node)
 {
 	struct run run = {.best = useless};
 
@@ -151,21 +203,37 @@ static struct prefilter plan_node(const struct planner *planner, const struct no
 	return run.best;
 }
 
+static struct probe make_probe(struct bytes bytes, int offset)
+{
+	/* No byte equals zero once every bit is set. */
+	uint8_t ignored = ~(bytes.ones ^ bytes.zeros);
+
+	return (struct probe){(lanes){0} + ignored, (lanes){0} + bytes.ones, offset};
+}
+
 bool prefilter_plan(struct prefilter *prefilter, const struct tree *tree, const char *sample,
                     size_t length)
 {
 	struct planner planner = {.alphabet = &tree->alphabet};
 	unsigned counts[256] = {0};
 
+	if (tree->root->size > MAX_TREE_SIZE)
+		return false;
 	for (size_t i = 0; i < length; i++)
 		counts[(uint8_t)sample[i]]++;
-	/* One is added because a byte that the sample lacks is rare, not impossible. */
-	for (int byte = 0; byte < 0x80; byte++)
-		planner.shares[byte] = (float)(counts[byte] + 1) / (float)(length + 1);
-	for (int lead = 0xc0; lead <= 0xff; lead++)
-		planner.non_ascii_share += (float)counts[lead] / (float)(length + 1);
-	*prefilter = plan_node(&planner, tree->root);
-	return cost_of(&planner, prefilter) < worthwhile_cost;
+	/* A byte that the sample lacks is rare, not impossible. */
+	for (int byte = 0; byte < 256; byte++)
+		planner.shares[byte] =
+		    ((float)counts[byte] + (byte < 0x80 ? 1 : 0.02F)) / (float)(length + 1);
+	struct plan plan = plan_node(&planner, tree->root);
+
+	prefilter->needle_count = plan.needle_count;
+	prefilter->oddity = make_probe(plan.oddities, 0);
+	for (int needle = 0; needle < plan.needle_count; needle++)
+		for (int i = 0; i < NEEDLE_PROBES; i++)
+			prefilter->needles[needle][i] = make_probe(plan.needles[needle][i].bytes,
+			                                           plan.needles[needle][i].offset);
+	return cost_of(&planner, &plan) < worthwhile_cost;
 }
 
 static inline lanes probe_at(const char *text, const struct probe *probe)
@@ -178,17 +246,16 @@ static inline lanes needle_at(const char *text, const struct probe *needle)
 	return probe_at(text, &needle[0]) & probe_at(text, &needle[1]) & probe_at(text, &needle[2]);
 }
 
-size_t prefilter_skip(const struct prefilter *prefilter, const char *text, size_t at, size_t length)
+/* The first stop from `at`, or an offset from `end` on. Reads up to STRIDE + MAX_RUN past `end`. */
+static size_t find_stop(const struct prefilter *prefilter, const char *text, size_t at, size_t end)
 {
-	lanes high = (lanes){0} + (uint8_t)(prefilter->non_ascii ? 0x80 : 0);
-
-	for (; at + STRIDE + MAX_RUN <= length; at += STRIDE) {
+	for (; at < end; at += STRIDE) {
 		lanes stops[STRIDE / LANES];
 		uint64_t bits = 0;
 
 #pragma GCC unroll 4
 		for (int i = 0; i < STRIDE / LANES; i++)
-			stops[i] = lanes_load(text + at + i * LANES) & high;
+			stops[i] = probe_at(text + at + i * LANES, &prefilter->oddity);
 		for (int needle = 0; needle < prefilter->needle_count; needle++)
 #pragma GCC unroll 4
 			for (int i = 0; i < STRIDE / LANES; i++)
@@ -202,4 +269,18 @@ size_t prefilter_skip(const struct prefilter *prefilter, const char *text, size_
 		return at + __builtin_ctzll(bits);
 	}
 	return at;
+}
+
+size_t prefilter_skip(const struct prefilter *prefilter, const char *text, size_t at, size_t length)
+{
+	enum { REACH = STRIDE + MAX_RUN };
+	size_t safe = length - MIN(length, REACH);
+
+	at = find_stop(prefilter, text, at, safe);
+	if (at < safe)
+		return at;
+	char tail[2 * REACH] = {0};
+
+	at += find_stop(prefilter, memcpy(tail, text + at, length - at), 0, length - at);
+	return MIN(at, length);
 }

@@ -12,15 +12,17 @@ struct probe {
 	int offset;
 };
 
-/* Every match has a position at which all the probes of some needle hold. */
+/*
+ * In every match, all the probes of some needle hold at one position. A needle takes each character
+ * to have its usual length, so the scan also stops at the first byte of an oddity: a character that
+ * could stand in the needle and is longer.
+ */
 struct prefilter {
-	struct probe needles[PREFILTER_MAX_NEEDLES][NEEDLE_PROBES];
+	struct probe needles[PREFILTER_MAX_NEEDLES][NEEDLE_PROBES], oddity;
 	int needle_count;
-	bool non_ascii; /* or else it has a byte beyond ASCII */
-	float rate;     /* expected stops for each byte */
 };
 
 /* Picks the bytes that are rarest in `sample`. False if no scan would pay. */
 bool prefilter_plan(struct prefilter *, const struct tree *, const char *sample, size_t length);
-/* The first offset from `at` that is not ruled out. The last few bytes never are. */
+/* The first offset from `at` that is not ruled out, or `length`. */
 size_t prefilter_skip(const struct prefilter *, const char *text, size_t at, size_t length);

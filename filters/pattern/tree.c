@@ -47,6 +47,8 @@ static struct node *new_assertion(struct parser *parser, int assertion)
 	struct node *node = new_node(parser, NODE_ASSERTION);
 
 	node->assertion = assertion;
+	if (assertion != LINE_START && assertion != LINE_END)
+		alphabet_note(&parser->tree->alphabet, &parser->tree->alphabet.word);
 	return node;
 }
 
@@ -75,6 +77,8 @@ static bool adopt(struct parser *parser, struct node *parent, struct node *child
 		    TREE_MAX_SIZE);
 	if (depth > TREE_MAX_DEPTH)
 		return fail_depth(parser);
+	if (child->type == NODE_SET)
+		alphabet_note(&parser->tree->alphabet, &child->set);
 	parent->size += (int)copies * child->size;
 	if (depth > parent->depth)
 		parent->depth = depth;
@@ -98,7 +102,8 @@ static int read_number(struct reader *reader, int absent)
 
 enum repeat { REPEAT_ABSENT, REPEAT_FOUND, REPEAT_INVALID };
 
-static enum repeat read_count(struct parser *parser, int *min, int *max)
+/* If `lenient`, a count that makes no sense is plain text. */
+static enum repeat read_count(struct parser *parser, bool lenient, int *min, int *max)
 {
 	struct reader ahead = parser->reader;
 
@@ -113,8 +118,11 @@ static enum repeat read_count(struct parser *parser, int *min, int *max)
 
 	if (!closed && parser->extended && !parser->strict && !reader_sees(&ahead, ","))
 		return REPEAT_ABSENT;
-	if (!closed || empty || (*max != UNBOUNDED && *max < *min) || *min > TREE_MAX_COUNT ||
-	    *max > TREE_MAX_COUNT) {
+	bool senseless = !closed || empty || (*max != UNBOUNDED && *max < *min);
+
+	if (senseless && lenient)
+		return REPEAT_ABSENT;
+	if (senseless || *min > TREE_MAX_COUNT || *max > TREE_MAX_COUNT) {
 		buffer_fail(ahead.error,
 		            "invalid count after %s: give N, or MIN,MAX up to %d, then %s; "
 		            "write [{] for the character",
@@ -126,7 +134,7 @@ static enum repeat read_count(struct parser *parser, int *min, int *max)
 	return REPEAT_FOUND;
 }
 
-static enum repeat read_repeat(struct parser *parser, int *min, int *max)
+static enum repeat read_repeat(struct parser *parser, bool lenient, int *min, int *max)
 {
 	*min = 0;
 	*max = UNBOUNDED;
@@ -135,7 +143,7 @@ static enum repeat read_repeat(struct parser *parser, int *min, int *max)
 	else if (reader_take(&parser->reader, parser->operators->optional))
 		*max = 1;
 	else if (!reader_take(&parser->reader, "*"))
-		return read_count(parser, min, max);
+		return read_count(parser, lenient, min, max);
 	return REPEAT_FOUND;
 }
 
@@ -169,7 +177,7 @@ static bool parse_repeats(struct parser *parser, struct node **node)
 		/* With nothing to repeat, a basic operator is plain and an extended one ignored. */
 		if (!parser->extended && (!*node || assertion))
 			return true;
-		enum repeat found = read_repeat(parser, &min, &max);
+		enum repeat found = read_repeat(parser, !*node || assertion, &min, &max);
 
 		if (found != REPEAT_FOUND)
 			return found == REPEAT_ABSENT;

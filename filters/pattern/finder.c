@@ -1,4 +1,4 @@
-#include "filters/pattern/lines.h"
+#include "filters/pattern/finder.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -17,7 +17,7 @@ enum {
 	BYTES_PER_EFFORT = 4, /* that the tracks manage */
 };
 
-static inline void add_line(struct line_finder *finder, size_t start, size_t end, bool matches)
+static inline void add_line(struct finder *finder, size_t start, size_t end, bool matches)
 {
 	if (finder->count == finder->capacity) {
 		finder->capacity = 2 * finder->capacity + 64;
@@ -29,7 +29,7 @@ static inline void add_line(struct line_finder *finder, size_t start, size_t end
 }
 
 /* Decides one line by itself, and builds the states that it needs. */
-static bool line_matches(struct line_finder *finder, const char *line, const char *end)
+static bool line_matches(struct finder *finder, const char *line, const char *end)
 {
 	struct dfa *dfa = finder->dfa;
 	uint32_t state = DFA_LINE_MISSED;
@@ -76,7 +76,7 @@ static lanes is_newline(lanes bytes)
 }
 
 /* Records the lines of a part of the block, which left `verdicts` in its track. */
-static void collect(struct line_finder *finder, const char *block, struct pattern_span part,
+static void collect(struct finder *finder, const char *block, struct pattern_span part,
                     const uint8_t *verdicts)
 {
 	size_t start = part.start;
@@ -97,7 +97,7 @@ static void collect(struct line_finder *finder, const char *block, struct patter
 }
 
 /* Decides the line that holds `at`, given that one starts at `start`. Returns the next start. */
-static size_t search_line(struct line_finder *finder, const char *block, size_t start, size_t at,
+static size_t search_line(struct finder *finder, const char *block, size_t start, size_t at,
                           size_t length)
 {
 	const char *before = at == start ? NULL : memrchr(block + start, '\n', at - start);
@@ -111,8 +111,7 @@ static size_t search_line(struct line_finder *finder, const char *block, size_t 
 }
 
 /* Decides as many lines from `start` as fit the tracks, or else one. Returns the next start. */
-static size_t search_tracks(struct line_finder *finder, const char *block, size_t start,
-                            size_t length)
+static size_t search_tracks(struct finder *finder, const char *block, size_t start, size_t length)
 {
 	size_t share = MIN(TRACK_SIZE, (length - start) / TRACKS + 2 * STRIDE), longest = 0;
 	struct pattern_span parts[TRACKS];
@@ -140,7 +139,7 @@ static size_t search_tracks(struct line_finder *finder, const char *block, size_
 }
 
 /* Text changes as it goes on, so the plan is made again each time the total has doubled. */
-static void plan(struct line_finder *finder, const char *block, size_t length)
+static void plan(struct finder *finder, const char *block, size_t length)
 {
 	if (length >= SAMPLE_SIZE && finder->searched >= finder->next_plan) {
 		finder->use_prefilter =
@@ -150,7 +149,7 @@ static void plan(struct line_finder *finder, const char *block, size_t length)
 	finder->searched += length;
 }
 
-void lines_find(struct line_finder *finder, const char *block, size_t length)
+void finder_search(struct finder *finder, const char *block, size_t length)
 {
 	finder->count = finder->effort = 0;
 	plan(finder, block, length);
@@ -179,7 +178,7 @@ void lines_find(struct line_finder *finder, const char *block, size_t length)
 	}
 }
 
-void lines_free(struct line_finder *finder)
+void finder_free(struct finder *finder)
 {
 	free(finder->bitwise);
 	free(finder->tracks);

@@ -5,7 +5,7 @@
 #include "filters/pattern/dfa.h"
 #include "filters/pattern/prefilter.h"
 
-struct line_finder {
+struct finder {
 	struct tree *tree;
 	struct dfa *dfa;         /* of kind DFA_LINES */
 	struct bitwise *bitwise; /* takes over if the automaton overflows */
@@ -19,5 +19,5 @@ struct line_finder {
 };
 
 /* The result holds only if the automaton still has credit afterwards. */
-void lines_find(struct line_finder *, const char *block, size_t length);
-void lines_free(struct line_finder *);
+void finder_search(struct finder *, const char *block, size_t length);
+void finder_free(struct finder *);
