@@ -12,11 +12,12 @@
 /* The first revision in which closing the connection cancels the call. */
 #define REVISION "2026-07-28"
 
-enum { UNAUTHORIZED = 401, PING_SECONDS = 10 };
+/* A bridge writes every few seconds while a run lasts, so a long silence means that it is gone. */
+enum { UNAUTHORIZED = 401, PING_SECONDS = 10, CALL_SECONDS = 300 };
 
 struct request {
 	struct buffer headers, body;
-	int patience; /* seconds of silence; 0 for no limit */
+	int patience; /* seconds of silence */
 };
 
 static volatile sig_atomic_t connection = -1, interrupted;
@@ -109,8 +110,7 @@ static bool exchange(const struct client *client, struct request *request, struc
 	bool answered = false;
 
 	if (fd >= 0 && !interrupted) {
-		if (request->patience)
-			setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+		setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 		reset_on_close(fd, true);
 		send_request(fd, client, request);
 		answered = receive(fd, client, answer, error);
@@ -127,7 +127,7 @@ static bool exchange(const struct client *client, struct request *request, struc
 bool client_call(const struct client *client, const char *tool, const cJSON *arguments,
                  struct answer *answer, struct buffer *error)
 {
-	struct request request = {0};
+	struct request request = {.patience = CALL_SECONDS};
 
 	for (const char *byte = tool; *byte; byte++)
 		if (*byte <= ' ' || *byte >= 0x7F)
