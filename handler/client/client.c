@@ -12,7 +12,7 @@
 /* The first revision in which closing the connection cancels the call. */
 #define REVISION "2026-07-28"
 
-/* A bridge writes every few seconds while a run lasts, so a long silence means that it is gone. */
+/* A bridge writes every second while a run lasts, so a long silence means that it is gone. */
 enum { UNAUTHORIZED = 401, PING_SECONDS = 10, CALL_SECONDS = 300 };
 
 struct request {

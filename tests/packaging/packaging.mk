@@ -6,4 +6,5 @@ test-packaging: ## Install what is missing, test the packages, and run the black
 	@$(MAKE) -s --no-print-directory static
 	@$(MAKE) -s --no-print-directory deb dist
 	@$(PYTEST) tests/packaging
-	@CMDBRIDGE=$(abspath $(BUILD))/cmdbridge-static $(MAKE) -s --no-print-directory test-blackbox
+	@install -D $(BUILD)/cmdbridge-static $(BUILD)/static/cmdbridge
+	@CMDBRIDGE=$(abspath $(BUILD))/static/cmdbridge $(MAKE) -s --no-print-directory test-blackbox
