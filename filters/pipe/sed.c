@@ -36,10 +36,14 @@ struct sed {
 static bool take_option(struct stage *stage, int key, const char *value, struct buffer *error)
 {
 	struct sed *sed = (struct sed *)stage;
+	bool extends = key == 'E' || key == 'r';
 
+	if (extends && sed->source.length)
+		return buffer_fail(error, "-%c would not apply to the -e before it. Put it first",
+		                   key);
 	if (key == 'n')
 		sed->is_quiet = true;
-	else if (key == 'E' || key == 'r')
+	else if (extends)
 		sed->syntax = PATTERN_EXTENDED;
 	else if (key == 'e')
 		buffer_format(&sed->source, "%s\n", value);

@@ -130,38 +130,39 @@ static void take_partial(struct stage *stage)
 	stage->partial.length = 0;
 	if (!stage->is_done)
 		stage->kind->take_lines(stage, stage->partial.data, length);
+	stage_hold(stage, stage->held);
 }
 
-/* Only a line that is cut by the end of a block is copied. */
-static void take_block(struct stage *stage, const char *data, size_t length)
+/* Takes a block of whole lines, or one line however long, and returns its length. */
+static size_t take_block(struct stage *stage, const char *data, size_t length)
 {
-	size_t whole = lines_whole_length(data, length), first = 0;
+	size_t block = stage->partial.length ? 0 : lines_whole_length(data, MIN(length, BLOCK));
+	uint64_t unfound = !block;
 
-	if (whole && stage->partial.length) {
-		first = (const char *)memchr(data, '\n', whole) - data + 1;
-		extend_partial(stage, data, first);
-		take_partial(stage);
+	if (!block)
+		block = lines_skip(data, length, &unfound);
+	if (!stage_work(stage, block))
+		return length;
+	/* Only a line that is cut by the end of a piece is copied. */
+	if (unfound || stage->partial.length) {
+		extend_partial(stage, data, block);
+		if (!unfound)
+			take_partial(stage);
+	} else {
+		stage->kind->take_lines(stage, data, block);
 	}
-	if (whole > first && !stage->is_done)
-		stage->kind->take_lines(stage, data + first, whole - first);
-	if (!stage->is_done)
-		extend_partial(stage, data + whole, length - whole);
+	return block;
 }
 
 static bool take_piece(struct sink *sink, const char *data, size_t length)
 {
 	struct stage *stage = (struct stage *)sink;
 
-	for (size_t at = 0; at < length && !stage->is_done; at += BLOCK) {
-		size_t part = MIN(length - at, BLOCK);
-
-		if (!stage_work(stage, part))
-			break;
-		if (stage->kind->take_bytes)
-			stage->kind->take_bytes(stage, data + at, part);
-		else
-			take_block(stage, data + at, part);
-	}
+	if (stage->kind->take_lines)
+		for (size_t at = 0; at < length && !stage->is_done;)
+			at += take_block(stage, data + at, length - at);
+	else if (length && !stage->is_done && stage_work(stage, length))
+		stage->kind->take_bytes(stage, data, length);
 	flush(stage);
 	return !stage->is_done && !stage->tally->failed;
 }

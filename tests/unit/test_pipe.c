@@ -141,6 +141,29 @@ static void a_pipe_that_has_its_answer_stops_the_reading(void **state)
 	}
 }
 
+static const char *last_piece;
+
+static bool note_piece(struct sink *sink, const char *data, size_t length)
+{
+	(void)sink, (void)length;
+	last_piece = data;
+	return true;
+}
+
+static void a_long_line_that_comes_whole_is_not_copied(void **state)
+{
+	struct buffer line = {0};
+	struct pipe *pipe = parse("grep x | sed /y/d | head | tail -n +1");
+
+	(void)state;
+	append_repeated(&line, "x", 500000);
+	buffer_print(&line, "\n");
+	sink_write(pipe_start(pipe, &(struct sink){note_piece}), line.data, line.length);
+	assert_ptr_equal(last_piece, line.data);
+	pipe_free(pipe);
+	buffer_free(&line);
+}
+
 static void a_pipe_may_reach_each_limit_on_its_text_but_not_pass_it(void **state)
 {
 	static const struct {
@@ -201,6 +224,7 @@ int main(void)
 	    cmocka_unit_test(only_a_redirection_before_the_first_stage_is_the_commands),
 	    cmocka_unit_test(only_a_leading_tail_lets_the_start_be_skipped),
 	    cmocka_unit_test(a_pipe_that_has_its_answer_stops_the_reading),
+	    cmocka_unit_test(a_long_line_that_comes_whole_is_not_copied),
 	    cmocka_unit_test(a_pipe_may_reach_each_limit_on_its_text_but_not_pass_it),
 	    cmocka_unit_test(work_past_the_deadline_fails_the_pipe),
 	    cmocka_unit_test(a_nul_cannot_hide_the_rest_of_a_pipe),
