@@ -34,6 +34,16 @@ static void refuse(struct reply *reply, const struct http_refusal *refusal)
 	reply_finish(reply);
 }
 
+void exchange_turn_away(struct connection *connection)
+{
+	struct reply reply;
+
+	reply_start(&reply, connection, &(struct http_head){0});
+	refuse(&reply, &no_room);
+	buffer_free(&reply.fields);
+	buffer_free(&reply.text);
+}
+
 void exchange_run(struct bridge *bridge, struct connection *connection, bool (*admit)(void))
 {
 	struct http_request request = {0};

@@ -28,7 +28,8 @@ void random_uuid(char text[UUID_SIZE])
 bool random_is_uuid(const char text[UUID_SIZE])
 {
 	for (size_t i = 0; i < UUID_SIZE; i++)
-		if (uuid_shape[i] == 'x' ? !memchr(digits, text[i], 16) : text[i] != uuid_shape[i])
+		if (uuid_shape[i] == 'x' ? !text[i] || !strchr(digits, text[i])
+		                         : text[i] != uuid_shape[i])
 			return false;
 	return true;
 }

@@ -132,6 +132,18 @@ static void supervise(struct call *call, const struct launch *launch, struct cap
 	}
 }
 
+/* A disk that stayed full would fail every later call. The cache goes too if it is the larger. */
+static void make_room(struct call *call, struct capture *capture)
+{
+	uint64_t runs, bytes;
+
+	cache_measure(capture->state, &runs, &bytes);
+	if (bytes > capture_size(capture))
+		cache_trim(capture->state, &(struct commands){.cache_ttl = -1});
+	if (call->is_answered)
+		capture_empty(capture);
+}
+
 /* In this order, a handler that is killed at any point leaves enough for recover_calls(). */
 static bool conclude(struct call *call, struct capture *capture)
 {
@@ -155,6 +167,8 @@ static bool conclude(struct call *call, struct capture *capture)
 		        strerror(cause), run->command);
 		run->has_exit_code = false;
 	}
+	if (capture->is_spoiled)
+		make_room(call, capture);
 	capture_update(capture);
 	slots_release(&call->claim);
 	return logged;

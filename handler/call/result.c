@@ -140,8 +140,7 @@ static void explain_no_output(struct result *result, const struct run *run)
 {
 	if (run->has_exit_code)
 		buffer_format(&result->error, "\nThe command's exit code was %d.", run->exit_code);
-	buffer_format(&result->error,
-	              "\nIts output is kept: call with cache_id %s and another pipe.", run->id);
+
 	result->names_run = true;
 }
 
@@ -181,7 +180,10 @@ void result_prepare_failure(struct result *result, struct call *call, struct cap
 	              : limit > used                     ? limit - used
 	                                                 : 0;
 
-	*result = (struct result){.names_run = capture->run.has_exit_code || capture_size(capture)};
+	*result =
+	    (struct result){.view.capture = capture,
+	                    .names_run = !capture->is_spoiled &&
+	                                 (capture->run.has_exit_code || capture_size(capture))};
 	buffer_print(text, capture->run.reason);
 	if (capture_size(capture) && capture_map(capture)) {
 		buffer_format(&pipe_text, "2>&1 | tail -n 40 | tail -c %zu", room);
@@ -192,9 +194,6 @@ void result_prepare_failure(struct result *result, struct call *call, struct cap
 		pipe_free(view.pipe);
 		buffer_free(&pipe_text);
 	}
-	if (result->names_run)
-		buffer_format(text, "%sAll of its output can be read with cache_id %s",
-		              text->data[text->length - 1] == '\n' ? "" : "\n", capture->run.id);
 }
 
 void result_withdraw_id(struct result *result, struct call *call, int cause)
@@ -237,6 +236,12 @@ void result_send(struct result *result, struct call *call)
 	struct buffer closing = {0};
 
 	if (result->error.length) {
+		if (result->names_run)
+			buffer_format(
+			    &result->error,
+			    "%sAll of its output can be read, through any pipe, with cache_id %s",
+			    result->error.data[result->error.length - 1] == '\n' ? "" : "\n",
+			    result->view.capture->run.id);
 		result_send_error(call, &result->error);
 		return;
 	}

@@ -32,7 +32,7 @@ static bool reopen(struct call *call, struct capture *capture)
 		call_turn_down(call, OUTCOME_FAILED,
 		               "The output with cache_id '%s' cannot be read: %s. "
 		               "Run the command again, without cache_id.",
-		               id, strerror(errno));
+		               id, errno == EBADMSG ? "it is damaged" : strerror(errno));
 	return false;
 }
 
@@ -86,6 +86,7 @@ static void answer(struct call *call, struct capture *capture, bool has_waited)
 	if (!call_log(call, run->outcome == OUTCOME_RUNNING ? OUTCOME_RUNNING : OUTCOME_CACHE_READ,
 	              run, NULL)) {
 		result.error.length = 0;
+		result.names_run = false;
 		buffer_format(&result.error,
 		              "The audit log cannot be written: %s. Retry once the "
 		              "bridge's operator has mended that.",

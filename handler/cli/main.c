@@ -20,7 +20,7 @@ static const struct entry {
     {"filter", cli_filter, "[--raw] PIPE", "Apply a pipe to standard input"},
     {"check", cli_check, "[TOOL [--pipe PIPE] [--param NAME=VALUE]... [--cwd DIR] [-- ARG...]]",
      "Validate commands.json, or show what a call would run"},
-    {"init", cli_init, "", "Write a commands.json for the project in this folder"},
+    {"init", cli_init, "[--print]", "Write a commands.json for the project in this folder"},
     {"client-config", cli_client_config, "[--token-variable NAME] claude|codex",
      "Print an agent's configuration"},
     {"status", cli_status, "", "Show what is running and cached"},

@@ -11,6 +11,7 @@
 #include "handler/diagnostic.h"
 #include "handler/exchange.h"
 #include "handler/file.h"
+#include "handler/http/parse.h"
 #include "handler/listen/pool.h"
 #include "handler/listen/sockets.h"
 #include "handler/signals.h"
@@ -86,7 +87,11 @@ static void accept_one(int listener)
 	}
 	if (pid < 0 && (fd >= 0 || (errno != EAGAIN && errno != ECONNABORTED))) {
 		diagnose("cannot take a connection: %s", strerror(errno));
+		if (fd >= 0)
+			exchange_turn_away(&(struct connection){.in = fd, .out = fd});
 		signals_poll(NULL, 0, clock_now() + BACK_OFF_MS);
+		recv(fd, (char[HTTP_HEAD_MAX]){0}, HTTP_HEAD_MAX,
+		     0); /* unread input would make the close a reset */
 	}
 	if (fd >= 0)
 		close(fd);

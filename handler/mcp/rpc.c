@@ -5,7 +5,7 @@
 
 struct rpc_id rpc_id_of(const struct rpc *rpc, const cJSON *value)
 {
-	if (!cJSON_IsString(value) && !cJSON_IsNumber(value))
+	if (!value || (!cJSON_IsString(value) && !cJSON_IsNumber(value)))
 		return (struct rpc_id){0};
 
 	double number = value->valuedouble;

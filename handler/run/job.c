@@ -113,7 +113,7 @@ static void lose_output(struct job *job)
 	        "Command '%s' was stopped because its output could not be stored: %s. Free some "
 	        "space in the bridge's state directory, then retry.",
 	        job->command->name, strerror(errno));
-	job->lost_output = true;
+	job->lost_output = job->capture->is_spoiled = true;
 	job->store_at = NEVER;
 	job_end(job);
 }

@@ -42,6 +42,13 @@ uint64_t capture_size(const struct capture *capture)
 	return capture->streams[STREAM_OUT].size + capture->streams[STREAM_ERR].size;
 }
 
+static const struct run *run_with_sizes(struct capture *capture)
+{
+	for (int stream = 0; stream < STREAMS; stream++)
+		capture->run.sizes[stream] = capture->streams[stream].size;
+	return &capture->run;
+}
+
 static bool store_file(struct capture *capture, struct spool *spool, int file)
 {
 	return spool->on_disk || spool_move(spool, open_file(capture->state, capture->run.id, file,
@@ -53,7 +60,7 @@ bool capture_store(struct capture *capture)
 	if (capture->is_stored)
 		return true;
 	if (!capture->order.on_disk)
-		memcpy(capture->order.held.data, &capture->run, sizeof capture->run);
+		memcpy(capture->order.held.data, run_with_sizes(capture), sizeof capture->run);
 	/* The .run file is made first and removed last, so that it stands for the others. */
 	capture->is_stored = store_file(capture, &capture->order, RUN_FILE) &&
 	                     store_file(capture, &capture->streams[STREAM_OUT], STREAM_OUT) &&
@@ -73,9 +80,19 @@ bool capture_append(struct capture *capture, enum stream stream, const char *dat
 	return spool_append(&capture->streams[stream], data, length);
 }
 
+void capture_empty(struct capture *capture)
+{
+	/* New files, since a reader may have the old ones mapped. */
+	for (int stream = 0; stream < STREAMS; stream++) {
+		spool_close(&capture->streams[stream]);
+		unlinkat(capture->state->runs, name_of(capture->run.id, stream).text, 0);
+		store_file(capture, &capture->streams[stream], stream);
+	}
+}
+
 bool capture_update(struct capture *capture)
 {
-	return !capture->order.on_disk || pwrite(capture->order.fd, &capture->run,
+	return !capture->order.on_disk || pwrite(capture->order.fd, run_with_sizes(capture),
 	                                         sizeof capture->run, 0) == sizeof capture->run;
 }
 
@@ -91,9 +108,17 @@ bool capture_open(struct capture *capture, const struct state *state, const char
 	if (pread(fd, &capture->run, sizeof capture->run, 0) != sizeof capture->run ||
 	    !run_sanitize(&capture->run) || strcmp(capture->run.id, id) != 0)
 		return file_close(fd, false);
-	for (int stream = 0; stream < STREAMS; stream++)
-		if (!spool_adopt(&capture->streams[stream], open_file(state, id, stream, O_RDONLY)))
+	if (!capture->run.ended)
+		capture->run.outcome = OUTCOME_RUNNING;
+	for (int stream = 0; stream < STREAMS; stream++) {
+		struct spool *spool = &capture->streams[stream];
+
+		if (!spool_adopt(spool, open_file(state, id, stream, O_RDONLY)))
 			return file_close(fd, false);
+		errno = EBADMSG;
+		if (capture->run.ended && spool->size != capture->run.sizes[stream])
+			return file_close(fd, false);
+	}
 	if (!spool_adopt(&capture->order, fd))
 		return false;
 	capture->latest = (capture->order.size - sizeof capture->run) / sizeof(uint64_t) % STREAMS;

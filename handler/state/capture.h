@@ -17,6 +17,7 @@ struct capture {
 	struct spool streams[STREAMS], order;
 	enum stream latest;
 	bool is_stored;
+	bool is_spoiled; /* some output could not be stored, most likely for lack of space */
 };
 
 void capture_start(struct capture *, const struct state *, const char *command);
@@ -24,6 +25,8 @@ bool capture_append(struct capture *, enum stream, const char *data, size_t leng
 uint64_t capture_size(const struct capture *);
 /* Moves the capture to its files, where other handlers can read it, if it is not there yet. */
 bool capture_store(struct capture *);
+/* Gives up the output, and the space that it takes. */
+void capture_empty(struct capture *);
 /* Writes `run` again, if the capture is stored. */
 bool capture_update(struct capture *);
 

@@ -172,6 +172,7 @@ static void close_state(struct state *state)
 	close(state->runs);
 	close(state->locks);
 	free(state->table_path);
+	*state = (struct state){0};
 }
 
 static bool open_state(struct state *state, struct buffer *error)

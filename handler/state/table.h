@@ -35,8 +35,9 @@ struct run {
 	uint8_t outcome, has_exit_code;
 	uint8_t is_clean[2]; /* by stream: cleaning would change nothing */
 	int32_t exit_code;
-	int64_t started, ended; /* clock_wall() */
-	char reason[400];       /* why it did not complete */
+	int64_t started, ended; /* clock_wall(); `ended` is 0 until its processes are gone */
+	uint64_t sizes[2]; /* by stream, once it has ended: files may be cut short by a crash */
+	char reason[400];  /* why it did not complete */
 };
 
 enum phase {
