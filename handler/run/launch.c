@@ -119,9 +119,11 @@ static const char *execute(const struct child *child)
 {
 	const struct launch *launch = child->launch;
 
-	tree_tag_self(child->run_id);
 	if (setsid() < 0 || !redirect(child->outputs))
 		return "set up its input and output";
+	/* After setsid: a tagged process is killed with its group, which until now was the
+	 * listener's. */
+	tree_tag_self(child->run_id);
 	if (launch->account && !become(launch->account))
 		return "change to its user";
 	if (!apply_limits(&launch->command->limits))
