@@ -55,12 +55,19 @@ def result_or_error(exchange):
     return None if response["result"]["isError"] else json.loads(text)
 
 
+def follow_any_remedy(site):
+    """A garbled version number cannot be told from a real one, so the bridge asks before it rebuilds."""
+    if f"remove {site.state / 'table'}" in site.cli("status").stderr:
+        (site.state / "table").unlink()
+
+
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_idle_bridge_recovers_from_a_damaged_table(site, listen, damage):
     bridge, chance = listen(COMMANDS), random.Random(SEED)
     for _ in range(ROUNDS):
         cache_id = bridge.call("seq")["cache_id"]
         DAMAGE[damage](site.state / "table", chance)
+        follow_any_remedy(site)
         assert bridge.call("seq", pipe="wc -l")["stdout"] == "30000\n"
         old = result_or_error(bridge.begin("seq", cache_id=cache_id, pipe="wc -l"))
         assert old is None or old["stdout"] == "30000\n"
@@ -77,6 +84,7 @@ def test_damage_in_mid_run_lets_nothing_overlap_it_and_loses_no_record(site, lis
         exchange, gate = bridge.hold(name=f"gate{number}")
         (site.project / "a.pid").write_text(str(gate.wait()))
         DAMAGE[damage](site.state / file, chance)
+        follow_any_remedy(site)
         beside = result_or_error(bridge.begin("beside"))
         assert beside is None or beside["stdout"] == "alone\n"
         survived = alive(gate.wait())

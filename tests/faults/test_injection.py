@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import json
 import re
 import shutil
 import signal
@@ -38,7 +39,8 @@ SCENARIOS = {
     "detached": ("detached", {"wait": 0}, "out\n"),
 }
 # These cannot fail, or do their work even when they report a failure, which strace cannot imitate.
-INFALLIBLE = {"brk", "close", "execve", "exit_group", "getpid", "getppid", "geteuid", "rt_sigreturn"}
+INFALLIBLE = {"brk", "close", "execve", "exit_group", "getpid", "getppid", "geteuid"}
+INFALLIBLE |= {"rt_sigaction", "rt_sigprocmask", "rt_sigreturn"}
 ERRORS = {"mmap": "ENOMEM", "vfork": "EAGAIN", "openat": "EMFILE", "write": "ENOSPC", "pwrite64": "ENOSPC"}
 
 
@@ -82,9 +84,9 @@ class Trials:
         assert not (self.site.dir / "outside").exists(), "it ran unconfined"
 
         ran = (self.site.project / "ran").read_text().split().count("1")
-        records = [
-            each for each in self.site.audit() if each["args"] != ["2"] and each["outcome"] != "running"
-        ]
+        # A handler that cannot read whether the last line is ended rightly ends it again.
+        logged = map(json.loads, filter(None, self.site.log.read_text().split("\n")))
+        records = [each for each in logged if each["args"] != ["2"] and each["outcome"] != "running"]
         assert ran <= len(records) <= 1, f"{ran} runs have {len(records)} records"
         if response is None:
             assert said or may_be_silent, "nothing was said"
@@ -107,8 +109,8 @@ class Trials:
         try:
             outcome = self.attempt(wrapper, env)
             self.verdicts[self.judge(*outcome, may_be_silent)] += 1
-        except AssertionError as fault:
-            self.faults.append(f"{name}: {str(fault)[:200]}; {str(outcome)[:400]}")
+        except (AssertionError, ValueError) as fault:
+            self.faults.append(f"{name}: {repr(fault)[:300]}; {str(outcome)[:400]}")
 
     def conclude(self):
         print(f"{self.verdicts.total() + len(self.faults)} trials: {dict(self.verdicts)}")

@@ -72,7 +72,7 @@ def test_costliest_json_that_fits_in_a_body_is_answered(site, params):
 
 
 def args_of_size(size):
-    return {"args": ["x" * 1023] * (size // 1024 - 1) + ["x" * (1023 + size % 1024)]}
+    return {"args": ["x" * 1024] * (size // 1024) + ["x" * (size % 1024)]}
 
 
 CALL_LIMITS = {
