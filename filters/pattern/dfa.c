@@ -171,12 +171,13 @@ static struct dfa_state advance(struct dfa *dfa, const struct dfa_state *from, u
 	const struct program *program = &dfa->program;
 	enum side ahead = side_of(dfa->alphabet, symbol);
 	int here = program->backward ? BETWEEN(ahead, from->behind) : BETWEEN(from->behind, ahead);
-	struct dfa_state to = {.behind = program->asserts ? ahead : SIDE_EDGE};
+	struct dfa_state to = {.behind = program->asserts ? SIDE_OTHER : SIDE_EDGE};
 	uint32_t depth = 0, steps = TRANSITION_STEPS;
 
 	begin_state(dfa);
-	if (program->asserts)
-		test_set(&dfa->alphabet->word, symbol, alike);
+	/* States differ only in what some assertion can see. */
+	if (program->asserts_words && test_set(&dfa->alphabet->word, symbol, alike))
+		to.behind = SIDE_WORD;
 	if (dfa->kind != DFA_ENDS)
 		visit(dfa, &depth, program->start);
 	for (uint32_t i = 0; i < from->thread_count; i++)

@@ -78,6 +78,7 @@ static uint32_t emit(struct program *program, const struct node *node, uint32_t 
 		return add(program, (struct instruction){OP_SET, next, .set = &node->set});
 	case NODE_ASSERTION:
 		program->asserts = true;
+		program->asserts_words |= is_about_words(node->assertion);
 		return add(program,
 		           (struct instruction){OP_ASSERT, next, .assertion = node->assertion});
 	case NODE_CHOICE:

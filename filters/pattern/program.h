@@ -23,7 +23,7 @@ struct program {
 	struct instruction *code;
 	uint32_t length, capacity, start, split_count;
 	bool backward; /* reads a line from its end */
-	bool asserts;
+	bool asserts, asserts_words;
 };
 
 /* The program points into the tree. */

@@ -195,11 +195,11 @@ static bool take_code(struct reader *reader, const char *prefix, int base, int f
 
 static bool take_escape(struct reader *reader, char *byte)
 {
-	static const char controls[][3] = {"\\a", "", "\\t", "\\n", "\\v", "\\f", "\\r"};
+	static const char letters[] = "atnvfr", controls[] = "\a\t\n\v\f\r";
 
-	for (int i = 0; i <= '\r' - '\a'; i++) {
-		if (*controls[i] && reader_take(reader, controls[i])) {
-			*byte = (char)('\a' + i);
+	for (int i = 0; letters[i]; i++) {
+		if (reader_take(reader, (char[]){'\\', letters[i], 0})) {
+			*byte = controls[i];
 			return true;
 		}
 	}

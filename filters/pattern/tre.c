@@ -59,7 +59,7 @@ static bool write_node(struct writer *writer, const struct node *node)
 	case NODE_ASSERTION:
 		/* The match passed it, so it is at that end of the match. */
 		put(writer, node->assertion == LINE_START ? '^' : '$');
-		return node->assertion == LINE_START || node->assertion == LINE_END;
+		return !is_about_words(node->assertion);
 	case NODE_REPEAT:
 		if (node->first->type != NODE_SET)
 			return false;

@@ -47,7 +47,7 @@ static struct node *new_assertion(struct parser *parser, int assertion)
 	struct node *node = new_node(parser, NODE_ASSERTION);
 
 	node->assertion = assertion;
-	if (assertion != LINE_START && assertion != LINE_END)
+	if (is_about_words(assertion))
 		alphabet_note(&parser->tree->alphabet, &parser->tree->alphabet.word);
 	return node;
 }
@@ -181,8 +181,7 @@ static bool parse_repeats(struct parser *parser, struct node **node)
 
 		if (found != REPEAT_FOUND)
 			return found == REPEAT_ABSENT;
-		if (!*node || (assertion && (*node)->assertion != LINE_START &&
-		               (*node)->assertion != LINE_END))
+		if (!*node || (assertion && is_about_words((*node)->assertion)))
 			continue;
 		struct node *repeat = new_node(parser, NODE_REPEAT);
 

@@ -52,6 +52,11 @@ struct tree {
 	int group_count;
 };
 
+static inline bool is_about_words(int assertion)
+{
+	return assertion != LINE_START && assertion != LINE_END;
+}
+
 static inline enum side side_of(const struct alphabet *alphabet, unsigned symbol)
 {
 	if (symbol == SYMBOL_EDGE)
