@@ -66,9 +66,9 @@ def until(condition, what="a condition"):
     return value
 
 
-def unshare(*options):
+def unshare(*options, user="--map-root-user"):
     """A wrapper that starts a program in new namespaces. Skips the test where they cannot be made."""
-    wrapper = ["unshare", *(["--map-root-user"] if os.geteuid() else []), *options]
+    wrapper = ["unshare", *([user] if os.geteuid() else []), *options]
     if subprocess.run([*wrapper, "true"], capture_output=True).returncode:
         pytest.skip(f"this user may not run {' '.join(wrapper)}")
     return wrapper

@@ -65,6 +65,13 @@ def test_edit_changes_nothing_until_reload(site, listen):
     assert "reload" not in site.cli("status").stdout
 
 
+def test_sighup_reloads(site, serve):
+    bridge = serve({"old": ["true"]})
+    site.configure({"new": ["true"]})
+    bridge.process.send_signal(signal.SIGHUP)
+    until(lambda: list(bridge.tools()) == ["new"], "the new configuration")
+
+
 @pytest.mark.parametrize("mode", ["serve", "stdio"])
 def test_starting_a_server_adopts_the_file_for_every_listener(site, mode):
     bridge = site.configure({"old": ["true"]}).listen("socat")

@@ -1,5 +1,7 @@
 """Event streams, progress and cancellation."""
 
+import re
+
 import pytest
 from rig import PROGRESS, alive, held, sh, until
 from wire import LEGACY, MODERN, in_revision, notification, tool_call
@@ -22,7 +24,7 @@ def outlasts_a_tick(exchange):
 
 
 @pytest.mark.parametrize("token", ["text", 9007199254740993])
-def test_progress_rises_and_carries_the_token_and_the_latest_line(listen, token):
+def test_progress_rises_and_carries_the_token_the_time_and_the_latest_line(listen, token):
     exchange, gate = listen(COMMANDS).hold(meta={"progressToken": token})
     assert exchange.is_stream
     events = [exchange.event(), exchange.event()]
@@ -30,7 +32,7 @@ def test_progress_rises_and_carries_the_token_and_the_latest_line(listen, token)
     first, second = (event["params"] for event in events)
     assert first["progressToken"] == second["progressToken"] == token
     assert second["progress"] > first["progress"]
-    assert "started" in second["message"]
+    assert "started" in second["message"] and re.search(r"\b[1-9]\d*s\b", second["message"])
     gate.open()
     assert exchange.result() == {"stdout": "started\nfinished\n", "stderr": "", "exit_code": 0}
 

@@ -1,5 +1,6 @@
 """limits, user and confine: each admits ordinary work, and refuses the rest."""
 
+import json
 import os
 import pwd
 import shutil
@@ -7,7 +8,7 @@ import signal
 import socket
 
 import pytest
-from rig import alive, python, sh
+from rig import BINARY, BUILD, alive, python, sh, unshare
 
 MIB = 1 << 20
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
@@ -57,7 +58,7 @@ def test_memory_limit_suits_runtimes_that_reserve_much_address_space(site, serve
         pytest.skip(f"{COMPILERS[runtime][0]} is not installed")
     file, source, argv = RUNTIMES[runtime]
     (site.project / file).write_text(source)
-    assert site.spawn([*COMPILERS[runtime], file]).wait() == 0
+    assert site.spawn([*COMPILERS[runtime], file], {"GOCACHE": BUILD / "go-cache"}).wait() == 0
     bridge = serve({"use": {"command": argv, "allow_extra_args": True, "limits": {"memory": 512 * MIB}}})
     assert bridge.call("use", args=["50"])["exit_code"] == 0
     assert not succeeds(bridge, "use", "1000")
@@ -81,8 +82,10 @@ SPAWN = "for i in $(seq $0); do sleep 1 & done; wait"
 
 
 @pytest.mark.parametrize("keys", [{}, pytest.param({"user": "nobody"}, marks=as_root)], ids=str)
-def test_process_limit_is_enforced_or_the_command_does_not_run(serve, keys):
-    bridge = serve({"run": {**ANY_SCRIPT, "limits": {"processes": 50}, **keys}})
+def test_process_limit_is_enforced_or_the_command_does_not_run(site, keys):
+    site.configure({"run": {**ANY_SCRIPT, "limits": {"processes": 50}, **keys}})
+    # The kernel counts all of a user's processes in a namespace, so the tester's others must be outside it.
+    bridge = site.listen(wrapper=unshare(user="--map-current-user"))
     reply = bridge.begin("run", args=[SPAWN, "5"]).json()["result"]
     if reply.get("isError"):  # the kernel exempts root
         assert (os.geteuid(), keys) == (0, {}) and "processes" in reply["content"][0]["text"]
@@ -166,6 +169,16 @@ def test_confine_keeps_the_bridge_out_of_reach(site, listen):
     bridge = listen({"run": {**ANY_SCRIPT, "confine": {"write": ["."]}}})
     bridge.tools()
     assert_bridge_is_out_of_reach(site, bridge)
+
+
+def test_confined_command_cannot_have_its_own_edit_adopted(site, serve):
+    bridge = serve({"run": {**ANY_SCRIPT, "confine": {"write": ["."]}}})
+    edit = json.dumps({"commands": {"unconfined": {"command": ["true"]}}})
+    assert succeeds(bridge, "run", 'echo "$0" >commands.json', edit)
+    settings = ["--state-dir", str(site.state), "--commands-file", str(site.commands_file)]
+    assert not succeeds(bridge, "run", '"$0" reload "$@"', BINARY, *settings)
+    succeeds(bridge, "run", 'kill -HUP "$0"', str(bridge.process.pid))
+    assert list(bridge.tools()) == list(bridge.tools()) == ["run"]
 
 
 @pytest.mark.parametrize("path", ["..", "../state", "../state/runs", "../logs", "link"])

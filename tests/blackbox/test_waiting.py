@@ -48,10 +48,10 @@ def test_connection_ends_with_the_running_answer(listen):
 
 
 def test_run_goes_on_under_its_timeout(site, listen):
-    bridge = listen({"hold": held(timeout=2)})
+    bridge = listen({"hold": held(timeout=4)})
     exchange, gate = bridge.hold(wait=0)
     text = bridge.refusal("hold", cache_id=exchange.result()["cache_id"])
-    assert text.startswith("Command 'hold' timed out after 2s") and "started" in text
+    assert text.startswith("Command 'hold' timed out after 4s") and "started" in text
     assert not alive(gate.wait())
     assert site.outcomes().count("timeout") == 1
 
