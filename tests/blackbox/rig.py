@@ -7,6 +7,7 @@ def test_output_is_returned(serve):
 """
 
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -72,6 +73,13 @@ def unshare(*options, user="--map-root-user"):
     if subprocess.run([*wrapper, "true"], capture_output=True).returncode:
         pytest.skip(f"this user may not run {' '.join(wrapper)}")
     return wrapper
+
+
+def require_landlock():
+    """Skips the test on a kernel where `confine` refuses to run anything."""
+    create_ruleset, get_version = 444, 1
+    if ctypes.CDLL(None).syscall(create_ruleset, None, 0, get_version) < 3:
+        pytest.skip("confine needs the Landlock of Linux 6.2")
 
 
 def process_status(pid):

@@ -6,13 +6,18 @@ import pwd
 import shutil
 import signal
 import socket
+import sys
 
 import pytest
-from rig import BINARY, BUILD, alive, python, sh, unshare
+from rig import BINARY, BUILD, alive, python, require_landlock, sh, unshare
 
 MIB = 1 << 20
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
 ANY_SCRIPT = {"command": ["sh", "-c"], "allow_extra_args": True, "allow_metacharacters": True}
+
+
+def strace(injection):
+    return ["strace", "-I1", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
 
 
 def succeeds(bridge, tool, *args):
@@ -152,6 +157,7 @@ def test_user_that_cannot_be_taken_stops_the_command(site, serve, user):
 
 
 def test_confined_command_writes_only_where_it_may(site, serve):
+    require_landlock()
     (site.project / "out").mkdir()
     (site.project / "out/link").symlink_to("../source")
     (site.project / "source").write_text("kept")
@@ -166,23 +172,43 @@ def test_confined_command_writes_only_where_it_may(site, serve):
 
 
 def test_confine_keeps_the_bridge_out_of_reach(site, listen):
+    require_landlock()
     bridge = listen({"run": {**ANY_SCRIPT, "confine": {"write": ["."]}}})
     bridge.tools()
     assert_bridge_is_out_of_reach(site, bridge)
 
 
-def test_confined_command_cannot_have_its_own_edit_adopted(site, serve):
-    bridge = serve({"run": {**ANY_SCRIPT, "confine": {"write": ["."]}}})
+@pytest.fixture(params=["this kernel", "Linux 6.8"])
+def confined(site, request):
+    """A bridge whose tool `run` may write to the project. Linux 6.8 is imitated by its Landlock version."""
+    require_landlock()
+    older = strace("landlock_create_ruleset:retval=4:when=1")
+    site.configure({"run": {**ANY_SCRIPT, "confine": {"write": ["."]}}})
+    return site.listen(wrapper=older if request.param == "Linux 6.8" else [])
+
+
+@pytest.mark.parametrize("call", ["truncate(path, 0)", "open(path, os.O_RDONLY | os.O_TRUNC)"])
+def test_confined_command_cannot_truncate_the_log(site, confined, call):
+    assert succeeds(confined, "run", "echo first >file && echo second >file")
+    assert not succeeds(
+        confined, "run", '"$0" -c "$1"', sys.executable, f"import os; path = '{site.log}'; os.{call}"
+    )
+    assert len(site.audit()) == 2
+
+
+def test_confined_command_cannot_have_its_own_edit_adopted(site, confined):
+    bridge = confined
     edit = json.dumps({"commands": {"unconfined": {"command": ["true"]}}})
     assert succeeds(bridge, "run", 'echo "$0" >commands.json', edit)
     settings = ["--state-dir", str(site.state), "--commands-file", str(site.commands_file)]
     assert not succeeds(bridge, "run", '"$0" reload "$@"', BINARY, *settings)
-    succeeds(bridge, "run", 'kill -HUP "$0"', str(bridge.process.pid))
+    succeeds(bridge, "run", "kill -HUP $(grep PPid /proc/$PPID/status | cut -f2)")
     assert list(bridge.tools()) == list(bridge.tools()) == ["run"]
 
 
 @pytest.mark.parametrize("path", ["..", "../state", "../state/runs", "../logs", "link"])
 def test_confine_refuses_a_path_that_holds_the_state_or_the_log(site, serve, path):
+    require_landlock()
     (site.project / "link").symlink_to(site.state)
     text = serve({"touch": {"command": ["touch", "ran"], "confine": {"write": [".", path]}}}).refusal("touch")
     assert "state" in text or "log" in text
@@ -191,6 +217,7 @@ def test_confine_refuses_a_path_that_holds_the_state_or_the_log(site, serve, pat
 
 @pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM], ids=["tcp", "udp"])
 def test_confine_cuts_the_network_unless_it_is_allowed(serve, kind):
+    require_landlock()
     with socket.socket(type=kind) as server:
         server.bind(("127.0.0.1", 0))
         if kind == socket.SOCK_STREAM:
@@ -204,16 +231,17 @@ def test_confine_cuts_the_network_unless_it_is_allowed(serve, kind):
 
 
 def test_confined_node_can_still_start_children_and_talk_to_them(serve):
+    require_landlock()
     script = "console.log(String(require('child_process').execFileSync('echo', ['child'])).trim())"
     bridge = serve({"node": {"command": ["node", "-e", script], "confine": {"network": False}}})
     assert bridge.call("node")["stdout"] == "child\n"
 
 
-@pytest.mark.parametrize("call", ["landlock_create_ruleset", "landlock_restrict_self"])
-def test_command_never_runs_unconfined_on_a_kernel_without_landlock(site, call):
+@pytest.mark.parametrize(
+    "answer", ["create_ruleset:error=ENOSYS", "create_ruleset:retval=2:when=1", "restrict_self:error=EPERM"]
+)
+def test_command_never_runs_unconfined_where_landlock_is_missing_or_too_old(site, answer):
     site.configure({"touch": {"command": ["touch", "ran"], "confine": {"write": ["."]}}})
-    bridge = site.listen(
-        wrapper=["strace", "-I1", "-f", "-o", "/dev/null", "-e", f"inject={call}:error=ENOSYS"]
-    )
+    bridge = site.listen(wrapper=strace(f"landlock_{answer}"))
     assert "confine" in bridge.refusal("touch").lower()
     assert not (site.project / "ran").exists()

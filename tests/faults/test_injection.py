@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from rig import BINARY, TOKEN, numbers, sh, until
+from rig import BINARY, TOKEN, numbers, require_landlock, sh, until
 from scale import sample
 from wire import BROKEN, PATIENCE, Client, message, result_of, tool_call
 
@@ -134,6 +134,8 @@ class Trials:
 
 @pytest.fixture(params=SCENARIOS)
 def trials(site, request):
+    if request.param == "confined":
+        require_landlock()
     return Trials(site, request.param)
 
 
