@@ -96,15 +96,18 @@ class Maker(random.Random):
     def grep(self):
         syntax = self.choice("EEGF")
 
-        whole_words = self.random() < 0.08
+        whole_words, only_matching = self.random() < 0.08, self.random() < 0.2
 
         def pattern():
             source = self.choice(WORDS + NUMBERS) if syntax == "F" else self.pattern(syntax == "E")
+            if whole_words and only_matching:
+                return self.choice(WORDS)
             if whole_words:
                 return pattern() if may_match_nothing(source) else source
             return "" if self.random() < 0.03 else source
 
-        options = self.options(0.2, i="ignore_case", v="invert_match", n="line_number", o="only_matching")
+        options = self.options(0.2, i="ignore_case", v="invert_match", n="line_number")
+        options += self.maybe(only_matching, self.spell("o", "only-matching"))
         options += self.options(0.08, c="count")
         options += [self.spell("w", "word-regexp")] if whole_words else self.options(0.08, x="line_regexp")
         options += self.options(0.01, q="quiet", h="no_filename")
