@@ -11,13 +11,9 @@
 
 bool bridge_load_token(struct bridge *bridge, struct buffer *error)
 {
-	if (!bridge->settings->needs_token)
-		return true;
-
-	const char *token = token_load(bridge->settings, true, error);
-	if (token)
-		bridge->token = token;
-	return token;
+	if (!bridge->token && bridge->settings->needs_token)
+		bridge->token = token_load(bridge->settings, true, error);
+	return bridge->token || !bridge->settings->needs_token;
 }
 
 bool bridge_refresh(struct bridge *bridge, struct buffer *error)

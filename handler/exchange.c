@@ -17,7 +17,7 @@ static const struct http_refusal *authenticate(struct bridge *bridge, const stru
 {
 	struct buffer error = {0};
 
-	if (bridge->token || bridge_load_token(bridge, &error))
+	if (bridge_load_token(bridge, &error))
 		return guard_check(head, bridge->token, bridge->settings->allowed_origins);
 	diagnose("%s", buffer_text(&error));
 	buffer_free(&error);

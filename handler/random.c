@@ -1,14 +1,18 @@
 #include "handler/random.h"
 
-#include <bsd/stdlib.h>
+#include <err.h>
 #include <string.h>
+#include <sysexits.h>
+#include <unistd.h>
 
 static const char digits[] = "0123456789abcdef";
 static const char uuid_shape[UUID_SIZE] = "xxxxxxxx-xxxx-4xxx-xxxx-xxxxxxxxxxxx";
 
 void random_hex(char *text, size_t length)
 {
-	arc4random_buf(text, length);
+	/* arc4random would first set up a generator, which a handler draws from once. */
+	if (getentropy(text, length) < 0)
+		err(EX_OSERR, "cannot get random bytes");
 	for (size_t i = 0; i < length; i++)
 		text[i] = digits[text[i] & 15];
 	text[length] = '\0';

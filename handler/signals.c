@@ -9,11 +9,12 @@ static const int caught[] = {SIGTERM, SIGINT,  SIGHUP,        SIGCHLD,    SIGALR
 
 static volatile sig_atomic_t arrived[NSIG], terminator;
 static sigset_t blocked, none;
+static bool is_under_nohup;
 
 static void note(int signal, siginfo_t *info, void *context)
 {
 	(void)context;
-	if (signal == SIGTERM || signal == SIGINT) {
+	if (signal == SIGTERM || signal == SIGINT || (signal == SIGHUP && !is_under_nohup)) {
 		terminator = info->si_pid;
 		signal = SIGTERM;
 	}
@@ -23,7 +24,10 @@ static void note(int signal, siginfo_t *info, void *context)
 void signals_start(void)
 {
 	struct sigaction catch = {.sa_sigaction = note, .sa_flags = SA_SIGINFO | SA_NOCLDSTOP};
+	struct sigaction inherited;
 
+	sigaction(SIGHUP, NULL, &inherited);
+	is_under_nohup = inherited.sa_handler == SIG_IGN;
 	sigemptyset(&none);
 	sigemptyset(&blocked);
 	for (size_t i = 0; i < COUNT(caught); i++)

@@ -11,7 +11,7 @@ enum { SIGNAL_CANCEL = SIGUSR1, SIGNAL_STOP = SIGUSR2 };
 
 /* Also undoes whatever the supervisor ignored, which commands would otherwise inherit. */
 void signals_start(void);
-/* Whether the signal has arrived since it was last taken. SIGINT counts as SIGTERM. */
+/* Whether the signal has arrived since it was last taken. SIGINT and SIGHUP count as SIGTERM. */
 bool signals_take(int signal);
 bool signals_pending(int signal);
 /* Who sent the last SIGTERM. */

@@ -25,41 +25,23 @@ static void forget_sockets(void)
 	sockets_close(&sockets);
 }
 
-static void say_loaded(void)
+static void announce(int ready_fd)
 {
 	struct buffer line = {0};
 
+	for (size_t i = 0; i < sockets.count; i++) {
+		line.length = 0;
+		sockets_describe(sockets.fds[i], &line);
+		diagnose("Bridge listening on %s", buffer_text(&line));
+	}
+	line.length = 0;
 	bridge_describe(&bridge, &line);
 	diagnose("%s", buffer_text(&line));
 	buffer_free(&line);
-}
-
-static void announce(int ready_fd)
-{
-	struct buffer address = {0};
-
-	for (size_t i = 0; i < sockets.count; i++) {
-		address.length = 0;
-		sockets_describe(sockets.fds[i], &address);
-		diagnose("Bridge listening on %s", buffer_text(&address));
-	}
-	buffer_free(&address);
-	say_loaded();
 	if (!bridge.token)
 		diagnose("BRIDGE_AUTH is none: whoever can connect can run these commands");
 	if (ready_fd >= 0)
 		file_close(ready_fd, file_write(ready_fd, "\n", 1));
-}
-
-static void reload(void)
-{
-	struct buffer error = {0};
-
-	if (bridge_load_token(&bridge, &error) && bridge_reload(&bridge, &error))
-		say_loaded();
-	else
-		diagnose("not reloaded: %s", buffer_text(&error));
-	buffer_free(&error);
 }
 
 /* What is loaded here, no handler has to load. If it fails, they report why. */
@@ -104,8 +86,7 @@ static void accept_until_terminated(void)
 	for (size_t i = 0; i < sockets.count; i++)
 		watched[i] = (struct pollfd){.fd = sockets.fds[i], .events = POLLIN};
 	while (!signals_take(SIGTERM)) {
-		if (signals_take(SIGHUP))
-			reload();
+
 		if (signals_pending(SIGCHLD)) {
 			pool_reap(NULL);
 			prepare_for_handlers();

@@ -232,7 +232,7 @@ static bool step(bool reads_input, int64_t deadline)
 
 static bool must_stop(void)
 {
-	return has_no_reader || signals_pending(SIGTERM) || signals_pending(SIGHUP);
+	return has_no_reader || signals_pending(SIGTERM);
 }
 
 int cli_stdio(const struct settings *settings, int argc, char **argv)

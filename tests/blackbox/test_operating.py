@@ -1,5 +1,6 @@
 """Start-up, `status`, `stop`, `reload` and the snapshot."""
 
+import json
 import re
 import signal
 
@@ -65,11 +66,20 @@ def test_edit_changes_nothing_until_reload(site, listen):
     assert "reload" not in site.cli("status").stdout
 
 
-def test_sighup_reloads(site, serve):
+def test_hang_up_ends_the_server_and_adopts_no_edit(site, serve):
     bridge = serve({"old": ["true"]})
     site.configure({"new": ["true"]})
     bridge.process.send_signal(signal.SIGHUP)
-    until(lambda: list(bridge.tools()) == ["new"], "the new configuration")
+    assert bridge.process.wait(30) == 0
+    assert list(site.listen("socat").tools()) == ["old"]
+
+
+def test_stop_ends_the_server_and_its_run(site, serve):
+    bridge = serve({"nap": ["sleep", "300"]})
+    assert bridge.call("nap", wait=0)["running"]
+    assert site.cli("stop", "--server").returncode == 0
+    assert bridge.process.wait(30) == 0
+    assert json.loads(site.log.read_text().splitlines()[-1])["outcome"] == "stopped"
 
 
 @pytest.mark.parametrize("mode", ["serve", "stdio"])

@@ -203,7 +203,7 @@ def test_confined_command_cannot_have_its_own_edit_adopted(site, confined):
     settings = ["--state-dir", str(site.state), "--commands-file", str(site.commands_file)]
     assert not succeeds(bridge, "run", '"$0" reload "$@"', BINARY, *settings)
     succeeds(bridge, "run", "kill -HUP $(grep PPid /proc/$PPID/status | cut -f2)")
-    assert list(bridge.tools()) == list(bridge.tools()) == ["run"]
+    assert list(site.listen("socat").tools()) == ["run"]
 
 
 @pytest.mark.parametrize("path", ["..", "../state", "../state/runs", "../logs", "link"])
