@@ -46,7 +46,8 @@ def test_command_inherits_no_descriptor_mask_or_ignored_signal(site, listener):
     with open(os.devnull) as stray:
         bridge = site.listen(listener, preexec_fn=spoil, pass_fds=[stray.fileno()])
     assert bridge.call("fds")["stdout"].split() == ["0", "1", "2"]
-    assert [int(mask, 16) for mask in bridge.call("signals")["stdout"].split()[1::2]] == [0, 0]
+    usable = sum(1 << number - 1 for number in signal.valid_signals())  # the C library keeps two to itself
+    assert [int(mask, 16) & usable for mask in bridge.call("signals")["stdout"].split()[1::2]] == [0, 0]
 
 
 def test_exit_code_is_kept_when_the_server_was_started_with_sigchld_ignored(site):
