@@ -53,6 +53,20 @@ static void print_argv(struct strings argv)
 	buffer_free(&line);
 }
 
+/* One missing program tends to stop many tools, so each cause is spelt out once. */
+static void warn_once(const struct command *command, const char *cause)
+{
+	static struct buffer said;
+
+	if (strstr(buffer_text(&said), cause)) {
+		diagnose("warning: %s: %s cannot start, as above.", command->name,
+		         QUOTED(command->argv.items[0]));
+		return;
+	}
+	diagnose("warning: %s: %s", command->name, cause);
+	buffer_print(&said, cause);
+}
+
 static void warn_if_it_cannot_start(const struct command *command, const char *cwd)
 {
 	struct strings environment = environment_build(command, NULL);
@@ -70,7 +84,7 @@ static void warn_if_it_cannot_start(const struct command *command, const char *c
 	if (cause.length && strchr(program, ' '))
 		buffer_print(&cause, " Each argument needs its own string in \"command\".");
 	if (cause.length)
-		diagnose("warning: %s: %s", command->name, buffer_text(&cause));
+		warn_once(command, buffer_text(&cause));
 	buffer_free(&cause);
 	free(environment.items);
 }

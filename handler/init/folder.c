@@ -124,7 +124,7 @@ static bool mentions(const char *path, const void *word)
 	bool found = false;
 
 	for (char *line; !found && (line = strsep(&rest, "\n"));)
-		found = line[strspn(line, " \t")] != '#' && has_word(line, word);
+		found = has_word(strsep(&line, "#"), word);
 	free(text);
 	return found;
 }

@@ -19,7 +19,7 @@ typedef bool folder_test(const char *path, const void *context);
 bool folder_any(const struct folder *, const char *patterns, folder_test *test,
                 const void *context);
 bool folder_has(const struct folder *, const char *patterns);
-/* Whether one of the files holds `word`, outside its # comment lines. */
+/* Whether one of the files holds `word`, outside its # comments. */
 bool folder_mentions(const struct folder *, const char *patterns, const char *word);
 /* This folder or the nearest above it that has a match, or NULL. */
 const struct folder *folder_nearest(const struct folder *, const char *patterns);

@@ -65,6 +65,15 @@ static char *find_in_path(const char *name)
 	return path;
 }
 
+static bool is_in_path(const char *name)
+{
+	char *path = find_in_path(name);
+	bool found = path;
+
+	free(path);
+	return found;
+}
+
 static bool is_installed(const struct python *python, const char *name)
 {
 	if (!python->bin)
@@ -139,6 +148,14 @@ static bool needs_pytest(const char *path, const void *unused)
 	return needs;
 }
 
+/* A subfolder's tests are its own affair if it is a project itself. */
+static bool has_tests(const struct folder *folder)
+{
+	return folder_has(folder, TEST_FILES) ||
+	       (folder_has(folder, PACKAGE_TEST_FILES) &&
+	        !folder_has(folder, "*/pyproject.toml */setup.py */requirements.txt */manage.py"));
+}
+
 static bool suits_unittest(const struct python *python)
 {
 	const struct folder *folder = python->folder;
@@ -173,10 +190,10 @@ static void add_tests(const struct python *python)
 	    !(names_pytest && folder_mentions(folder, MANIFESTS " pytest.ini conftest.py",
 	                                      "DJANGO_SETTINGS_MODULE")))
 		add_test_runner(python, WORDS("manage.py", "test", "--noinput"));
-	else if (!names_pytest && suits_unittest(python))
+	else if (!names_pytest && has_tests(folder) && suits_unittest(python))
 		add_test_runner(python,
 		                WORDS("-m", "unittest", "discover", "-s", unittest_start(folder)));
-	else if (names_pytest || folder_has(folder, TEST_FILES " " PACKAGE_TEST_FILES))
+	else if (names_pytest || has_tests(folder))
 		add_test_runner(python, WORDS("-m", "pytest"));
 }
 
@@ -244,6 +261,9 @@ void detect_python(struct plan *plan, struct folder *folder)
 	const char *manager = find_manager(folder), *active = getenv("VIRTUAL_ENV");
 	struct python python = {plan, folder, .bin = find_virtualenv(folder)};
 
+	/* An image often has a lock file's packages, but not the manager that wrote it. */
+	if (manager && !is_in_path(manager) && (python.bin || active || is_in_path("pytest")))
+		manager = NULL;
 	if (!python.bin && manager)
 		python.manager = manager;
 	else if (!python.bin && active && active[0] == '/')

@@ -77,6 +77,7 @@ def test_what_cannot_start_here_is_a_warning(site):
             "fine": ["true"],
             "moved": {"command": ["true"], "cwd": "gone"},
             "hidden": {"command": ["true"], "env": {"PATH": "/nowhere"}},
+            "again": {"command": ["true"], "env": {"PATH": "/nowhere"}},
             "unsplit": ["echo hello"],
             "spliced": sh("echo {word}", params={"word": {}}),
             "passed": {"command": ["sh", "-c", 'echo "$0"', "{word}"], "params": {"word": {}}},
@@ -85,9 +86,10 @@ def test_what_cannot_start_here_is_a_warning(site):
     result = site.cli("check")
     warnings = dict(line.split(": ", 2)[1:] for line in result.stderr.splitlines())
     assert result.returncode == 0
-    assert list(warnings) == ["moved", "hidden", "unsplit", "spliced"]
+    assert list(warnings) == ["moved", "hidden", "again", "unsplit", "spliced"]
     assert f"{site.project}/gone" in warnings["moved"]
     assert "PATH=/nowhere" in warnings["hidden"]
+    assert "as above" in warnings["again"]
     assert "its own string" in warnings["unsplit"]
     assert "inside a shell script" in warnings["spliced"]
 

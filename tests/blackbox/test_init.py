@@ -15,8 +15,7 @@ requires = ["hatchling"]
 name = "shop"
 
 [dependency-groups]
-dev = ["pytest>=8", "ruff", "mypy"]
-# black was replaced by ruff
+dev = ["pytest>=8", "ruff", "mypy"]  # black was replaced by ruff
 """
 MANAGE = "from django.core.management import execute_from_command_line\n"
 FAILING_TEST = "from shop import total\n\n\ndef test_total():\n    assert total() == 3\n"
@@ -49,14 +48,14 @@ def commands(site, files, env=None):
 
 
 def test_python_tools_run_in_the_virtualenv(site):
-    files = {f".venv/bin/{name}": "" for name in ("python", "ruff", "mypy")}
+    files = {f".venv/bin/{name}": "" for name in ("python", "ruff", "mypy", "pyproject-build")}
     assert commands(site, {**files, "pyproject.toml": PYPROJECT, "uv.lock": "", "src/shop.py": ""}) == {
         "test": ".venv/bin/python -m pytest",
         "lint": ".venv/bin/ruff check --no-fix .",
         "typecheck": ".venv/bin/mypy src",
         "format_check": ".venv/bin/ruff format --check .",
         "format": ".venv/bin/ruff format .",
-        "build": "uv build",
+        "build": ".venv/bin/python -m build",
     }
 
 
@@ -86,6 +85,22 @@ def test_python_tools_run_in_the_virtualenv(site):
 )
 def test_the_projects_own_test_runner_is_chosen(site, files, command):
     assert commands(site, files)["test"] == command
+
+
+@pytest.mark.parametrize(
+    ("programs", "runner"), [(["pytest"], "python3"), (["pytest", "uv"], "uv run python")]
+)
+def test_a_manager_that_the_image_lacks_is_passed_over(site, programs, runner):
+    files = {"pyproject.toml": PYPROJECT, "uv.lock": "", **{f"bin/{name}": "" for name in programs}}
+    found = commands(site, files, {"PATH": site.project / "bin"})
+    assert found["test"] == f"{runner} -m pytest"
+    assert found.get("build") == ("uv build" if "uv" in programs else None)
+
+
+def test_a_python_workspace_leaves_its_members_tests_to_them(site):
+    member = {"api/pyproject.toml": PYPROJECT, "api/tests/__init__.py": "", "api/tests/test_a.py": UNITTEST}
+    found = commands(site, {"pyproject.toml": "[tool.uv.workspace]\n", **member})
+    assert [name for name in found if name.endswith("test")] == ["api_test"]
 
 
 def test_an_active_virtualenv_is_used_when_the_project_has_none(site):
