@@ -2,29 +2,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/json.h"
-#include "filters/alloc.h"
 #include "handler/init/script.h"
 #include "handler/init/survey.h"
 
 #define MAKEFILES "GNUmakefile makefile Makefile"
 
-/* Adds `text` to each of `names`, since a target may have several rules. */
-static void extend(cJSON *scripts, const char *names, const char *text)
+static void add_each(struct scripts *scripts, const char *names, const char *text, bool runnable)
 {
-	char *copy = alloc_copy(names), *rest = copy;
-
-	for (char *name; (name = strsep(&rest, " \t"));) {
-		if (!*name || *name == '.')
-			continue;
-		const char *before = json_member_text(scripts, name);
-		char *joined = alloc_format("%s\n%s", before ? before : "", text);
-
-		cJSON_DeleteItemFromObjectCaseSensitive(scripts, name);
-		cJSON_AddStringToObject(scripts, name, joined);
-		free(joined);
+	for (size_t length; *(names += strspn(names, " \t")); names += length) {
+		length = strcspn(names, " \t");
+		if (*names != '.')
+			scripts_add(scripts, names, length, text, runnable);
 	}
-	free(copy);
 }
 
 static void join_continued_lines(char *text)
@@ -37,14 +26,14 @@ static void join_continued_lines(char *text)
 }
 
 /* Each target's prerequisites and recipe go in `scripts`, as does each variable's value. */
-static void read_rules(char *text, cJSON *scripts, cJSON *targets)
+static void read_rules(char *text, struct scripts *scripts)
 {
 	const char *names = "";
 
 	join_continued_lines(text);
 	for (char *line; (line = strsep(&text, "\n"));) {
 		if (*line == '\t') {
-			extend(scripts, names, line);
+			add_each(scripts, names, line, true);
 			continue;
 		}
 		line[strcspn(line, "#")] = '\0';
@@ -56,9 +45,7 @@ static void read_rules(char *text, cJSON *scripts, cJSON *targets)
 		*separator = '\0';
 		line[strcspn(line, "?+")] = '\0';
 		names = is_rule ? line : "";
-		extend(scripts, line, is_rule ? value : value + 1);
-		if (is_rule)
-			extend(targets, line, "");
+		add_each(scripts, line, is_rule ? value : value + 1, is_rule);
 	}
 }
 
@@ -68,19 +55,18 @@ void detect_make(struct plan *plan, struct folder *folder)
 
 	if (!text)
 		return;
-	cJSON *scripts = cJSON_CreateObject(), *targets = cJSON_CreateObject();
+	struct scripts scripts = {0};
 	bool is_recursive = folder_nearest(folder->parent, MAKEFILES);
 
-	read_rules(text, scripts, targets);
+	read_rules(text, &scripts);
 	for (enum role role = 0; role < ROLES; role++) {
 		const char *name = is_recursive && role == ROLE_BUILD
 		                       ? NULL
-		                       : script_choose(targets, scripts, role, folder);
+		                       : scripts_choose(&scripts, role, folder);
 
 		if (name)
 			plan_add(plan, folder, (struct tool){role, .words = WORDS("make", name)});
 	}
-	cJSON_Delete(scripts);
-	cJSON_Delete(targets);
+	scripts_free(&scripts);
 	free(text);
 }

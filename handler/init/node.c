@@ -64,24 +64,42 @@ static void add_compiler(struct plan *plan, const struct folder *folder)
 		                       .read_only = true});
 }
 
+static struct scripts read_scripts(const cJSON *package)
+{
+	struct scripts scripts = {0};
+	const cJSON *listed = json_member(package, "scripts"), *script;
+
+	cJSON_ArrayForEach(script, listed) {
+		if (!script->string || !cJSON_IsString(script))
+			continue;
+		/* `npm init` writes a test that only complains, and "check" is as often the types.
+		 */
+		bool is_useful = !strstr(script->valuestring, "no test specified") &&
+		                 strcmp(script->string, "check") != 0;
+		scripts_add(&scripts, script->string, strlen(script->string), script->valuestring,
+		            is_useful);
+	}
+	return scripts;
+}
+
 static void add_scripts(struct plan *plan, struct folder *folder, const cJSON *package)
 {
-	const cJSON *scripts = json_member(package, "scripts");
+	struct scripts scripts = read_scripts(package);
 	bool is_workspace =
 	    json_member(package, "workspaces") || folder_has(folder, "pnpm-workspace.yaml");
 
 	for (enum role role = 0; role < ROLES; role++) {
 		if (folder->covered_by_workspace & 1U << role)
 			continue;
-		const char *name = script_choose(scripts, scripts, role, folder);
-		/* In a package, "check" is as often the types or the style as the tests. */
-		if (name && strcmp(name, "check") != 0) {
+		const char *name = scripts_choose(&scripts, role, folder);
+		if (name) {
 			add_script(plan, folder, role, name);
 			folder->covered_by_workspace |= (unsigned)is_workspace << role;
 		} else if (role == ROLE_TYPECHECK) {
 			add_compiler(plan, folder);
 		}
 	}
+	scripts_free(&scripts);
 }
 
 void detect_node(struct plan *plan, struct folder *folder)

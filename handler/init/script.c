@@ -1,10 +1,8 @@
 #include "handler/init/script.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/json.h"
 #include "filters/alloc.h"
 #include "handler/diagnostic.h"
 
@@ -27,32 +25,81 @@ static const char *const shipping_words[] = {
 
 static const char *const endless_options[] = {"--watch", "--watchAll", "nodemon"};
 
-/* Follows the names of other scripts, with the pre and post scripts that npm adds. */
-struct trail {
-	const cJSON *scripts;
-	cJSON *seen;
+struct script {
+	char *name;
+	const char *text;
+	bool runnable, seen;
 };
 
-static const char *objection_to_script(struct trail, const char *name);
+/* The scripts that one leads to, in the order in which they were met. */
+struct trail {
+	struct scripts *scripts;
+	const char **texts;
+	size_t count;
+};
 
-static const char *objection_to_word(struct trail trail, const char *word)
+void scripts_add(struct scripts *scripts, const char *name, size_t name_length, const char *text,
+                 bool runnable)
 {
-	const char *objection = NULL;
-
-	for (size_t i = 0; i < COUNT(endless_options); i++)
-		if (strcmp(word, endless_options[i]) == 0)
-			return endless_options[i];
-	word += strncmp(word, "npm:", 4) == 0 ? 4 : 0; /* concurrently's shorthand */
-	bool is_glob = *word != '*' && strchr(word, '*');
-	for (const cJSON *script = trail.scripts->child; script && !objection;
-	     script = script->next)
-		if (is_glob ? fnmatch(word, script->string, 0) == 0
-		            : strcmp(word, script->string) == 0)
-			objection = objection_to_script(trail, script->string);
-	return objection;
+	if (scripts->count == scripts->capacity) {
+		scripts->capacity = 2 * scripts->capacity + 16;
+		scripts->items =
+		    alloc_resize(scripts->items, scripts->capacity, sizeof(struct script));
+	}
+	scripts->items[scripts->count++] = (struct script){
+	    alloc_format("%.*s", (int)name_length, name), text, .runnable = runnable};
+	scripts->sorted = false;
 }
 
-static const char *objection_to_text(struct trail trail, const char *text)
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct script *)a)->name, ((const struct script *)b)->name);
+}
+
+/* The index of the first script whose name is not before `name`. */
+static size_t seek(struct scripts *scripts, const char *name)
+{
+	size_t low = 0, high = scripts->count;
+
+	if (!scripts->sorted && scripts->count)
+		qsort(scripts->items, scripts->count, sizeof(struct script), compare_names);
+	scripts->sorted = true;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(scripts->items[middle].name, name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* npm runs pre and post scripts too, and npm-run-all takes names that end in a star. */
+static void follow(struct trail *trail, const char *word)
+{
+	static const char *const prefixes[] = {"", "pre", "post"};
+	struct scripts *scripts = trail->scripts;
+	size_t length = strcspn(word, "*");
+
+	for (size_t i = 0; length && i < COUNT(prefixes); i++) {
+		char *name = alloc_format("%s%.*s", prefixes[i], (int)length, word);
+		size_t compared = strlen(name) + !word[length];
+
+		for (size_t at = seek(scripts, name);
+		     at < scripts->count && strncmp(scripts->items[at].name, name, compared) == 0;
+		     at++) {
+			struct script *script = &scripts->items[at];
+
+			if (!script->seen)
+				trail->texts[trail->count++] = script->text;
+			script->seen = true;
+		}
+		free(name);
+	}
+}
+
+static const char *objection_to_text(struct trail *trail, const char *text)
 {
 	const char *objection = NULL;
 
@@ -60,46 +107,57 @@ static const char *objection_to_text(struct trail trail, const char *text)
 		if (has_word(text, shipping_words[i]))
 			return shipping_words[i];
 	char *words = alloc_copy(text), *rest = words;
-	for (char *word; !objection && (word = strsep(&rest, " \t\r\n;&|(){}\"'"));)
-		objection = *word ? objection_to_word(trail, word) : NULL;
+	for (char *word; !objection && (word = strsep(&rest, " \t\r\n;&|(){}\"'"));) {
+		for (size_t i = 0; i < COUNT(endless_options); i++)
+			if (strcmp(word, endless_options[i]) == 0)
+				objection = endless_options[i];
+		follow(trail,
+		       strncmp(word, "npm:", 4) == 0 ? word + 4 : word); /* concurrently's form */
+	}
 	free(words);
 	return objection;
 }
 
-static const char *objection_to_script(struct trail trail, const char *name)
+static const char *objection_to_script(struct scripts *scripts, const char *name)
 {
-	static const char *const prefixes[] = {"", "pre", "post"};
+	struct trail trail = {scripts, alloc_zeroed(scripts->count, sizeof(char *)), 0};
 	const char *objection = NULL;
 
-	if (json_member(trail.seen, name))
-		return NULL;
-	cJSON_AddTrueToObject(trail.seen, name);
-	for (size_t i = 0; i < COUNT(prefixes) && !objection; i++) {
-		char *full_name = alloc_format("%s%s", prefixes[i], name);
-		const char *text = json_member_text(trail.scripts, full_name);
-
-		objection = text ? objection_to_text(trail, text) : NULL;
-		free(full_name);
-	}
+	for (size_t i = 0; i < scripts->count; i++)
+		scripts->items[i].seen = false;
+	follow(&trail, name);
+	for (size_t i = 0; i < trail.count && !objection; i++)
+		objection = objection_to_text(&trail, trail.texts[i]);
+	free(trail.texts);
 	return objection;
 }
 
-const char *script_choose(const cJSON *runnable, const cJSON *scripts, enum role role,
-                          const struct folder *folder)
+static bool is_runnable(struct scripts *scripts, const char *name)
+{
+	for (size_t at = seek(scripts, name);
+	     at < scripts->count && strcmp(scripts->items[at].name, name) == 0; at++)
+		if (scripts->items[at].runnable)
+			return true;
+	return false;
+}
+
+const char *scripts_choose(struct scripts *scripts, enum role role, const struct folder *folder)
 {
 	for (const char *const *name = usual_names[role]; *name; name++) {
-		const char *text = json_member_text(scripts, *name);
-
-		/* `npm init` writes a test script that only complains. */
-		if (!text || !json_member(runnable, *name) || strstr(text, "no test specified"))
+		if (!is_runnable(scripts, *name))
 			continue;
-		struct trail trail = {scripts, cJSON_CreateObject()};
-		const char *objection = objection_to_script(trail, *name);
-		cJSON_Delete(trail.seen);
+		const char *objection = objection_to_script(scripts, *name);
 		if (!objection)
 			return *name;
 		diagnose("left out '%s' in %s/: it leads to '%s', so it may publish or never end",
 		         *name, folder->path, objection);
 	}
 	return NULL;
+}
+
+void scripts_free(struct scripts *scripts)
+{
+	for (size_t i = 0; i < scripts->count; i++)
+		free(scripts->items[i].name);
+	free(scripts->items);
 }

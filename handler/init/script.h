@@ -1,14 +1,21 @@
 /* A project's own named scripts: those of package.json, or the targets of a Makefile. */
 #pragma once
 
-#include <cjson/cJSON.h>
-
 #include "handler/init/plan.h"
 
+/* Zeroed, it is empty. */
+struct scripts {
+	struct script *items;
+	size_t count, capacity;
+	bool sorted;
+};
+
+/* A name may get several texts, which are borrowed. One that is not `runnable` is a variable. */
+void scripts_add(struct scripts *, const char *name, size_t name_length, const char *text,
+                 bool runnable);
 /*
- * The name in `runnable` that fills `role`, or NULL. `scripts` is an object of names and their
- * text. One that deploys, publishes or never ends, itself or through those that it names, is passed
- * over with a note.
+ * The name of the script that fills `role`, or NULL. One that deploys, publishes or never ends,
+ * itself or through those that it names, is passed over with a note.
  */
-const char *script_choose(const cJSON *runnable, const cJSON *scripts, enum role,
-                          const struct folder *);
+const char *scripts_choose(struct scripts *, enum role, const struct folder *);
+void scripts_free(struct scripts *);

@@ -153,6 +153,12 @@ def test_nothing_that_publishes_is_offered(site, files):
     assert list(commands(site, files)) == ["lint"]
 
 
+def test_a_long_chain_of_rules_is_followed_to_its_end(site):
+    chain = "".join(f"t{n}: t{n + 1}\n\tcc -c t{n}.c\n" for n in range(50000))
+    makefile = f"lint:\n\truff\nall: t0\n{chain}t50000:\n\tnpm publish\n"
+    assert list(commands(site, {"Makefile": makefile})) == ["lint"]
+
+
 def test_make_takes_no_arguments_which_could_name_any_target(site):
     assert "allow_extra_args" not in entries(site, {"Makefile": "test:\n\ttrue\n"})["test"]
 
