@@ -48,9 +48,10 @@ int cli_init(const struct settings *settings, int argc, char **argv)
 	struct stat status;
 	char here[PATH_MAX];
 
-	if (argc > 1)
+	bool only_print = argc == 2 && strcmp(argv[1], "--print") == 0;
+	if (argc > 1 && !only_print)
 		cli_usage();
-	if (lstat(path, &status) == 0)
+	if (!only_print && lstat(path, &status) == 0)
 		refuse_to_overwrite(path);
 	if (!getcwd(here, sizeof here))
 		err(EXIT_FAILURE, "cannot find the current folder");
@@ -64,8 +65,14 @@ int cli_init(const struct settings *settings, int argc, char **argv)
 		     "to the project's folder, or write %s yourself, as in\n"
 		     "{\"commands\": {\"test\": {\"command\": [\"./run-tests\"]}}}",
 		     path);
-	write_new_file(path, plan_finish(&plan));
+	const struct buffer *text = plan_finish(&plan);
+	if (!only_print)
+		write_new_file(path, text);
+	else if (!file_write(STDOUT_FILENO, text->data, text->length))
+		err(EXIT_FAILURE, "cannot write to standard output");
 	plan_free(&plan);
+	if (only_print)
+		return EXIT_SUCCESS;
 
 	int result = cli_check(settings, argc, argv);
 	if (result == EXIT_SUCCESS)

@@ -185,6 +185,14 @@ def test_a_file_is_never_overwritten(site, existing):
     assert site.commands_file.read_text() == "mine" if existing == "file" else not site.commands_file.exists()
 
 
+def test_print_shows_the_text_and_writes_nothing(site):
+    lay_out(site, {"go.mod": ""})
+    printed = site.cli("init", "--print").stdout
+    assert not site.commands_file.exists()
+    site.cli("init")
+    assert printed == site.commands_file.read_text() == site.cli("init", "--print").stdout
+
+
 def test_with_nothing_found_nothing_is_written(site):
     lay_out(site, {"package.json": "{"})
     os.mkfifo(site.project / "Makefile")
