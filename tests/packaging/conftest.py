@@ -1,0 +1,1 @@
+from blackbox.conftest import site  # noqa: F401
