@@ -10,7 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rig import is_cmdbridge, kill, numbers, sh, until
+from rig import is_cmdbridge, kill, numbers, process_status, sh, until
 from scale import FULL, SEED
 from wire import BROKEN
 
@@ -63,6 +63,15 @@ def make_call(bridges, number):
     return None
 
 
+def leftovers(site, bridges):
+    """Describes the processes, other than the listeners, that do not end."""
+    listeners = {bridge.process.pid for bridge in bridges}
+    with contextlib.suppress(AssertionError):
+        until(lambda: site.processes() == listeners)
+    statuses = map(process_status, site.processes() - listeners)
+    return [[status.get(key) for key in ("Name", "State", "Pid", "PPid")] for status in statuses]
+
+
 def final_outcomes(site):
     """Each call's outcome by its number, from a log that must hold it once and whole."""
     outcomes, loud = {}, numbers(30000)
@@ -104,7 +113,7 @@ def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, se
         finally:
             done.set()
     assert bridges[1].call("patient", args=[str(CALLS)])["exit_code"] == 0
-    until(lambda: site.processes() == {bridge.process.pid for bridge in bridges}, "every process to end")
+    leaked = leftovers(site, bridges)
 
     outcomes = final_outcomes(site)
     ran = [int(number) for number in (site.project / "ran").read_text().split()]
@@ -115,6 +124,7 @@ def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, se
     print(f"{len(answered)} answered, {len(ran)} ran; logged: {dict(counts)}")
 
     assert not (site.project / "overlaps").exists()
+    assert not leaked
     assert len(ran) == len(set(ran))
     assert not (set(ran) | set(answered)) - set(outcomes)
     assert passed <= set(ran) and {outcomes[number] for number in passed} == {"completed"}
