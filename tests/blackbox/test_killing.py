@@ -48,6 +48,22 @@ def test_killed_handlers_run_is_ended_and_logged_before_the_next_starts(site, li
     assert "interrupted" in " ".join(again["warnings"])
 
 
+def test_process_that_forks_and_exits_while_its_run_is_sought_is_still_ended(site):
+    script = "(echo $$ >a.pid; read -r _ <a.gate; setsid sleep 300 & echo $! >b.pid) & wait"
+    gate, trace = site.configure({**COMMANDS, "hop": sh(script)}).gate(), site.dir / "trace"
+    _exchange = site.listen("socat").begin("hop")
+    kill(handler := gate.handler())
+    until(lambda: not alive(handler))
+    pause = "inject=getdents64:delay_exit=2000000:when=1"  # once it has listed the processes
+    slow = site.listen("socat", wrapper=["strace", "-I1", "-f", "-o", trace, "-e", "getdents64", "-e", pause])
+    next_call = slow.begin("true")
+    until(lambda: "DELAYED" in trace.read_text(), "the search")
+    gate.open()
+    child = site.pid("b")
+    assert next_call.result()["exit_code"] == 0
+    assert not alive(child)
+
+
 def test_killed_handlers_call_is_logged_with_its_arguments(site, listen):
     bridge = listen(COMMANDS)
     exchange, gate = bridge.hold(pipe="tail -1")
