@@ -73,7 +73,7 @@ static void deliver(pid_t target, int signal)
 		kill(target, SIGCONT);
 }
 
-size_t tree_signal(const char *run_id, pid_t leader, int signal)
+static size_t sweep(const char *run_id, pid_t leader, int signal)
 {
 	DIR *proc = open_own_proc();
 	pid_t self = getpid();
@@ -102,4 +102,12 @@ size_t tree_signal(const char *run_id, pid_t leader, int signal)
 	closedir(proc);
 	buffer_free(&text);
 	return alive;
+}
+
+/* A process that forks and exits during one sweep leaves a child that only the next can see. */
+size_t tree_signal(const char *run_id, pid_t leader, int signal)
+{
+	size_t alive = sweep(run_id, leader, signal);
+
+	return alive || leader ? alive : sweep(run_id, leader, signal);
 }
