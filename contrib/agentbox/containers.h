@@ -1,0 +1,16 @@
+/* Makes and removes a box's containers. The caller holds the box's lock. */
+#pragma once
+
+#include "contrib/agentbox/box.h"
+#include "contrib/agentbox/mounts.h"
+#include "contrib/agentbox/process.h"
+
+/* Starts the one engine call that a warm box costs. The caller works on in the meantime. */
+struct capture containers_survey(const struct box *);
+/* Leaves the box running as configured. */
+void containers_ensure(const struct box *, const struct mounts *, struct capture survey);
+/* Ends the program if something is running in the box, unless the user agrees to end that. */
+void containers_require_consent(const struct box *, const char *occupants, const char *why);
+/* Removes all but stored work and the records. Needs only the box's name. False if there was none.
+ */
+bool containers_remove(const struct box *);

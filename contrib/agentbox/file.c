@@ -1,0 +1,146 @@
+#include "contrib/agentbox/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "contrib/agentbox/message.h"
+#include "contrib/agentbox/path.h"
+
+enum { READ_AT_ONCE = 16384 };
+
+static _Noreturn void fail_to(const char *verb, const char *path)
+{
+	fail(EX_IOERR, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+void file_append_from(int descriptor, struct buffer *contents)
+{
+	ssize_t length;
+
+	while ((length = read(descriptor, buffer_reserve(contents, READ_AT_ONCE), READ_AT_ONCE)) >
+	       0)
+		contents->length += length;
+}
+
+bool file_load(const char *path, struct buffer *contents)
+{
+	struct stat status;
+	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (descriptor < 0 || fstat(descriptor, &status) != 0)
+		return false;
+	bool fits = S_ISREG(status.st_mode) && status.st_size <= FILE_LARGEST;
+	if (fits)
+		file_append_from(descriptor, contents);
+	close(descriptor);
+	errno = S_ISREG(status.st_mode) ? EFBIG : S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+	return fits;
+}
+
+char *file_read(const char *path)
+{
+	struct buffer contents = {0};
+
+	return file_load(path, &contents) ? buffer_text(&contents) : NULL;
+}
+
+char *file_read_text(const char *path)
+{
+	struct buffer contents = {0};
+
+	if (!file_load(path, &contents))
+		fail(EX_CONFIG, "cannot read %s: %s", path, strerror(errno));
+	if (strlen(buffer_text(&contents)) != contents.length)
+		fail(EX_CONFIG, "%s is not UTF-8 text; save it as UTF-8", path);
+	return contents.data + (text_after(contents.data, "\xef\xbb\xbf") ? 3 : 0);
+}
+
+void file_write(const char *path, const char *text)
+{
+	char *draft = alloc_format("%s.XXXXXX", path);
+
+	file_make_folder(path_parent(path));
+	int descriptor = mkstemp(draft);
+	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+	if (!file || fputs(text, file) == EOF || fclose(file) != 0 || rename(draft, path) != 0)
+		fail_to("write", path);
+}
+
+bool file_exists(const char *path)
+{
+	return lstat(path, &(struct stat){0}) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void file_make_folder(const char *path)
+{
+	if (file_is_folder(path))
+		return;
+	file_make_folder(path_parent(path));
+	if (mkdir(path, 0700) != 0 && !file_is_folder(path))
+		fail_to("make the folder", path);
+}
+
+struct list file_list(const char *folder)
+{
+	struct list names = {0};
+	DIR *listing = opendir(folder);
+
+	if (!listing)
+		return names;
+	for (struct dirent *entry; (entry = readdir(listing));)
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			list_add(&names, alloc_copy(entry->d_name));
+	closedir(listing);
+	list_sort(&names);
+	return names;
+}
+
+void file_remove_tree(const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status) != 0)
+		return;
+	if (S_ISDIR(status.st_mode)) {
+		chmod(path, 0700); /* Go's module cache is read-only */
+		struct list names = file_list(path);
+		LIST_EACH(name, names)
+			file_remove_tree(path_join(path, name));
+	}
+	if (remove(path) != 0)
+		fail_to("remove", path);
+}
+
+int file_lock(const char *path)
+{
+	file_make_folder(path_parent(path));
+	int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (descriptor < 0 || fcntl(descriptor, F_SETLKW, &(struct flock){.l_type = F_WRLCK}) != 0)
+		fail_to("lock", path);
+	return descriptor;
+}
+
+pid_t file_lock_holder(const char *path)
+{
+	struct flock lock = {.l_type = F_WRLCK};
+	int descriptor = open(path, O_RDWR | O_CLOEXEC);
+
+	if (descriptor < 0)
+		return 0;
+	bool held = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	close(descriptor);
+	return held ? lock.l_pid : 0;
+}

@@ -1,0 +1,13 @@
+/*
+ * The list of hosts that a box may reach. An entry is a host, *.DOMAIN or a preset; with a leading
+ * "-" it takes them off the list again. Later entries win.
+ */
+#pragma once
+
+#include "contrib/agentbox/text.h"
+
+/* The entry in its one spelling, or NULL if it is none. */
+const char *hosts_entry(const char *text);
+/* The gateway's hosts.map. `image_presets` has the "PRESET HOST" lines of the box's image. */
+char *hosts_map(struct list entries, const char *image_presets);
+bool hosts_map_allows(const char *map, const char *host);

@@ -1,0 +1,12 @@
+# The only way out of a box.
+ARG BASE=debian:bookworm-slim
+FROM $BASE
+RUN dpkg -s haproxy socat >/dev/null 2>&1 || { apt-get update && \
+    DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends haproxy socat && \
+    apt-get clean; }
+COPY gateway haproxy.cfg retry.json /gateway/
+RUN cd /gateway && chmod 644 haproxy.cfg retry.json && chmod 755 gateway && \
+    mkdir -p sockets private && touch private/hosts.map private/bridges.map && \
+    chown -R haproxy sockets private && chmod 700 private
+USER haproxy
+ENTRYPOINT ["/gateway/gateway"]

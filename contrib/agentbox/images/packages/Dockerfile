@@ -1,0 +1,4 @@
+ARG BASE
+FROM $BASE
+ARG PACKAGES
+RUN install-packages $PACKAGES

@@ -1,0 +1,36 @@
+/* Runs other programs, always by argv. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "contrib/agentbox/text.h"
+
+enum { PROCESS_NOTHING = -1 }; /* as a descriptor: /dev/null */
+
+struct outcome {
+	int status;
+	char *output, *errors;
+};
+
+/* A program whose output is being captured. */
+struct capture {
+	pid_t child;
+	int output, errors;
+};
+
+pid_t process_start(struct list argv, int input, int output, int errors);
+/* The exit status, or 128+N for a signal. */
+int process_wait(pid_t);
+/* Runs with this process's own three descriptors. */
+int process_run(struct list argv);
+struct capture process_begin(struct list argv, int input);
+struct outcome process_finish(struct capture);
+/* Both of those. */
+struct outcome process_capture_from(struct list argv, int input);
+/* `input` may be NULL. */
+struct outcome process_capture(struct list argv, const char *input);
+/* Returns the output, or ends the program with "cannot DOING" and the reason. */
+char *process_require(struct outcome, const char *doing);
+/* A descriptor from which the program's output can be read. Fails as process_require() does. */
+int process_spool(struct list argv, const char *doing);
+bool process_is_installed(const char *program);

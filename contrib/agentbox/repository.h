@@ -1,0 +1,25 @@
+/*
+ * The git worktree around the current folder. An agent may have written to it, and git would follow
+ * what it planted, so git is not asked where things are.
+ */
+#pragma once
+
+#include "contrib/agentbox/text.h"
+
+/* All absolute, without symlinks. */
+struct repository {
+	const char *root;    /* of this worktree */
+	const char *git_dir; /* this worktree's own */
+	const char *common;  /* with the objects, config and hooks */
+	const char *project; /* the main worktree, under which settings are remembered */
+};
+
+/* `root` is NULL outside a repository. */
+struct repository repository_find(void);
+/* Whether a box for this repository can write to `path`, or redirect it. */
+bool repository_contains(const struct repository *, const char *path);
+/* An argv for git that runs nothing which the repository names. Never use it to read the worktree.
+ */
+struct list repository_git(const struct repository *, struct list arguments);
+/* The last value of a key, in lower case, in git's configuration, or NULL. */
+const char *repository_setting(const struct repository *, const char *key);

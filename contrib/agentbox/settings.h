@@ -1,0 +1,29 @@
+/* The YAML of a configuration file, as a flat run of settings that know nothing of their meaning.
+ */
+#pragma once
+
+#include "contrib/agentbox/text.h"
+
+/* A list gives one for each item. */
+struct setting {
+	const char *repository; /* its section as written, or NULL at the top */
+	const char *key;
+	const char *value; /* NULL for a key with nothing under it */
+	bool in_list;
+	const char *where; /* FILE:LINE */
+};
+
+struct settings {
+	struct setting *items;
+	size_t count;
+};
+
+/* A missing file has none. Bad YAML ends the program. */
+struct settings settings_read(const char *path);
+
+/* What commands store for later launches. It is kept apart, so that config.yaml is never rewritten.
+ */
+char *settings_remembered_path(void);
+/* Replaces one key's values there. `repository` may be NULL. */
+void settings_remember(const char *repository, const char *key, struct list values, bool as_list);
+struct list settings_recall(const char *repository, const char *key);
