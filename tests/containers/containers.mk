@@ -17,3 +17,10 @@ test-containers: ## Install what is missing, build the images, and test on a pri
 
 container-images:
 	@set -e; for target in $(CONTAINER_IMAGES); do $(MAKE) -s --no-print-directory $$target; done
+
+.PHONY: agentbox-test-images
+CONTAINER_IMAGES += agentbox-test-images
+CONTAINER_PACKAGES += git nodejs openssh-client openssh-server openssl
+
+agentbox-test-images:
+	@tests/containers/build-images $(abspath $(BUILD))/agentbox $(IMAGE_BUILD_FLAGS)
