@@ -40,7 +40,7 @@ SCENARIOS = {
 }
 # These cannot fail, or do their work even when they report a failure, which strace cannot imitate.
 INFALLIBLE = {"brk", "close", "execve", "exit_group", "getpid", "getppid", "geteuid"}
-INFALLIBLE |= {"rt_sigaction", "rt_sigprocmask", "rt_sigreturn"}
+INFALLIBLE |= {"rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "wait4"}
 ERRORS = {"mmap": "ENOMEM", "vfork": "EAGAIN", "openat": "EMFILE", "write": "ENOSPC", "pwrite64": "ENOSPC"}
 
 
