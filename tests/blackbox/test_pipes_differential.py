@@ -5,24 +5,33 @@ number, so PIPE_SEED=NUMBER PIPE_CASES=1 runs it again.
 """
 
 import os
+import resource
 import shlex
 import shutil
+import signal
 import subprocess
+from subprocess import PIPE
 
 from pipe_maker import Maker
 from rig import BINARY
 
 CASES = int(os.environ.get("PIPE_CASES", "1500"))
 SEED = int(os.environ.get("PIPE_SEED", "1"))
+GNU_CPU_SECONDS = 1
+UNJUDGED = "the GNU tools were too slow"
 TOOLS = {name: shutil.which(name) for name in ["grep", "sed", "head", "tail", "sort", "cut", "uniq", "wc"]}
 
 
 def run_gnu(stages, text):
+    """None if a tool runs out of time, as glibc's matcher can for minutes on one long line."""
     for name, *arguments in stages:
         argv = [TOOLS[name], *["-a"] * (name == "grep"), *arguments]
-        done = subprocess.run(argv, input=text, capture_output=True, env={"LC_ALL": "C.UTF-8"})
-        assert done.returncode == 0 or (name, done.returncode) == ("grep", 1), (argv, done.stderr)
-        text = done.stdout
+        with subprocess.Popen(argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, env={"LC_ALL": "C.UTF-8"}) as tool:
+            resource.prlimit(tool.pid, resource.RLIMIT_CPU, (GNU_CPU_SECONDS, GNU_CPU_SECONDS))
+            text, errors = tool.communicate(text)
+        if tool.returncode == -signal.SIGKILL:
+            return None
+        assert tool.returncode == 0 or (name, tool.returncode) == ("grep", 1), (argv, errors)
     return text
 
 
@@ -31,6 +40,8 @@ def difference(number, scratch):
     text, stages, is_raw = maker.text(), maker.stages(), maker.random() < 0.5
     pipe = " | ".join(map(shlex.join, stages))
     expected = run_gnu(stages, text)
+    if expected is None:
+        return UNJUDGED
     if not is_raw:
         expected = expected.decode(errors="replace").encode()
     # From a file, every read but the last is of the full size.
@@ -45,6 +56,8 @@ def difference(number, scratch):
 
 
 def test_generated_pipes_give_the_bytes_of_the_gnu_tools(tmp_path):
-    found = (difference(number, tmp_path / "input") for number in range(SEED, SEED + CASES))
-    differences = [description for description in found if description]
+    found = [difference(number, tmp_path / "input") for number in range(SEED, SEED + CASES)]
+    differences = [description for description in found if description not in (None, UNJUDGED)]
     assert not differences, f"{len(differences)} of {CASES} differ:\n" + "\n".join(differences[:40])
+    print(f"{found.count(None)} cases agree; in {found.count(UNJUDGED)}, {UNJUDGED}")
+    assert found.count(UNJUDGED) <= CASES // 100
