@@ -15,6 +15,8 @@ from rig import BINARY, TOKEN, numbers, require_landlock, sh, until
 from scale import sample
 from wire import BROKEN, PATIENCE, Client, message, result_of, tool_call
 
+LARGE = numbers(60000)
+
 
 def noting(script, **keys):
     return sh(f'echo "$1" >>ran; {script}', allow_extra_args=True, inherit_env=["PATH"], **keys)
@@ -32,7 +34,7 @@ COMMANDS = {
 SCENARIOS = {
     "first use": ("small", {}, "out\n"),
     "plain": ("small", {}, "out\n"),
-    "whole": ("large", {}, numbers(60000)),
+    "whole": ("large", {}, LARGE),
     "filtered": ("large", {"pipe": "2>&1 | grep -E '^(5999.|err)$' | sort -r | head -2"}, "err\n59999\n"),
     "cache read": ("large", {"pipe": "sed -n 's/^3000\\(0\\)$/x\\1/p'"}, "x0\n"),
     "confined": ("confined", {}, "out\n"),
@@ -88,6 +90,11 @@ class Trials:
         logged = map(json.loads, filter(None, self.site.log.read_text().split("\n")))
         records = [each for each in logged if each["args"] != ["2"] and each["outcome"] != "running"]
         assert ran <= len(records) <= 1, f"{ran} runs have {len(records)} records"
+        for record in records:
+            is_pass = (record["outcome"], record["exit_code"]) == ("completed", 0)
+            assert not is_pass or record["stdout"] in ("out\n", LARGE), (
+                "logged as completed without its output"
+            )
         if response is None:
             assert said or may_be_silent, "nothing was said"
             return "no reply"
@@ -144,6 +151,18 @@ def test_failed_system_call_gives_an_error_or_the_right_result(trials):
         injection = f"inject={name}:error={ERRORS.get(name, 'EIO')}:when={occurrence}"
         is_on_connection = name in ("read", "write", "writev", "sendto", "sendmsg", "recvfrom", "ppoll")
         trials.run(injection, trials.strace("-e", injection), may_be_silent=is_on_connection)
+    trials.conclude()
+
+
+def test_handler_killed_as_it_starts_to_log_leaves_no_record_that_hides_lost_output(site):
+    trials = Trials(site, "plain")
+    injection = "inject=flock:signal=KILL:when=1"
+    for _ in range(5):  # only a run of a few milliseconds has its output in memory alone
+        trials.run(
+            injection,
+            ["strace", "-o", site.dir / "trace", "-e", "flock", "-e", injection],
+            may_be_silent=True,
+        )
     trials.conclude()
 
 

@@ -73,18 +73,18 @@ def leftovers(site, bridges):
 
 
 def final_outcomes(site):
-    """Each call's outcome by its number, from a log that must hold it once and whole."""
-    outcomes, loud = {}, numbers(30000)
+    """Each call's outcome by its number, and the records that are repeated or lack output."""
+    outcomes, wrong, loud = {}, [], numbers(30000)
     with site.log.open() as log:
         for record in map(json.loads, log):
             if record["outcome"] == "running":
                 continue
             (number,) = map(int, record["args"])
-            assert number not in outcomes, record
+            output = f"{number}\n" + (loud if record["command"] == "loud" else "")
+            if number in outcomes or (record["outcome"] == "completed" and record["stdout"] != output):
+                wrong.append({**record, "stdout": record["stdout"][:50]})
             outcomes[number] = record["outcome"]
-            if record["outcome"] == "completed":
-                assert record["stdout"] == f"{number}\n" + (loud if record["command"] == "loud" else "")
-    return outcomes
+    return outcomes, wrong
 
 
 def assert_no_file_leaked(site, bridge):
@@ -115,7 +115,7 @@ def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, se
     assert bridges[1].call("patient", args=[str(CALLS)])["exit_code"] == 0
     leaked = leftovers(site, bridges)
 
-    outcomes = final_outcomes(site)
+    outcomes, wrong = final_outcomes(site)
     ran = [int(number) for number in (site.project / "ran").read_text().split()]
     answered = {number: result for number, result in enumerate(results) if result}
     passed = {number for number, result in answered.items() if result.get("exit_code") == 0}
@@ -134,3 +134,4 @@ def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, se
     assert os.listdir(f"/proc/{bridges[0].process.pid}/fd") == descriptors
     assert not children(bridges[0].process.pid)
     assert_no_file_leaked(site, bridges[0])
+    assert not wrong
