@@ -151,7 +151,10 @@ static bool conclude(struct call *call, struct capture *capture)
 	bool is_named = run->outcome != OUTCOME_BUSY || call->is_answered;
 
 	run->ended = clock_wall();
-	slots_save(&call->claim, run);
+	/* Output that would die with us must not pass for none: the run is then an interrupted one.
+	 */
+	if (capture->is_stored || !capture_size(capture))
+		slots_save(&call->claim, run);
 
 	bool logged =
 	    audit_write(&call->log, &(struct record){&call->note, run, is_named ? run->id : NULL,
@@ -159,6 +162,10 @@ static bool conclude(struct call *call, struct capture *capture)
 	if (!logged) {
 		int cause = errno;
 
+		/* The slot stays, with the output, so that the run is logged when that is possible.
+		 */
+		if (capture_store(capture))
+			slots_save(&call->claim, run);
 		run->outcome = OUTCOME_RUNNING;
 		run_end(run, OUTCOME_FAILED,
 		        "The audit log cannot be written: %s. The result of '%s' is withheld, and "
@@ -215,9 +222,7 @@ static void run_and_answer(struct call *call, const struct launch *launch, struc
 	if (!conclude(call, capture)) {
 		struct buffer reason = {0};
 
-		/* The slot stays, with the output, so that the run is logged when that is possible.
-		 */
-		is_kept = capture_store(capture);
+		is_kept = capture->is_stored;
 		buffer_print(&reason, capture->run.reason);
 		if (!call->is_answered)
 			result_send_error(call, &reason);

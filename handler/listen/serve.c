@@ -72,8 +72,8 @@ static void accept_one(int listener)
 		if (fd >= 0)
 			exchange_turn_away(&(struct connection){.in = fd, .out = fd});
 		signals_poll(NULL, 0, clock_now() + BACK_OFF_MS);
-		recv(fd, (char[HTTP_HEAD_MAX]){0}, HTTP_HEAD_MAX,
-		     0); /* unread input would make the close a reset */
+		/* Unread input would make the close a reset. */
+		recv(fd, (char[HTTP_HEAD_MAX]){0}, HTTP_HEAD_MAX, 0);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -86,7 +86,6 @@ static void accept_until_terminated(void)
 	for (size_t i = 0; i < sockets.count; i++)
 		watched[i] = (struct pollfd){.fd = sockets.fds[i], .events = POLLIN};
 	while (!signals_take(SIGTERM)) {
-
 		if (signals_pending(SIGCHLD)) {
 			pool_reap(NULL);
 			prepare_for_handlers();
