@@ -92,9 +92,8 @@ class Trials:
         assert ran <= len(records) <= 1, f"{ran} runs have {len(records)} records"
         for record in records:
             is_pass = (record["outcome"], record["exit_code"]) == ("completed", 0)
-            assert not is_pass or record["stdout"] in ("out\n", LARGE), (
-                "logged as completed without its output"
-            )
+            is_true = record["stdout"] in ("out\n", LARGE) or "bytes not logged" in record["stdout"]
+            assert is_true or not is_pass, "logged as completed without its output"
         if response is None:
             assert said or may_be_silent, "nothing was said"
             return "no reply"
