@@ -48,13 +48,15 @@ install-agentbox: agentbox ## Install agentbox alone
 	install -m 755 $(BUILD)/agentbox "$(AGENTBOX_PREFIX)/bin"
 	install -m 644 man/agentbox.1 "$(AGENTBOX_PREFIX)/share/man/man1"
 	install -m 644 man/agentbox.5 "$(AGENTBOX_PREFIX)/share/man/man5"
-	for name in dclaude dcodex; do ln -sf agentbox "$(AGENTBOX_PREFIX)/bin/$$name" || exit; done
+	for name in dclaude dcodex; do ln -sf agentbox "$(AGENTBOX_PREFIX)/bin/$$name" && \
+	    ln -sf agentbox.1 "$(AGENTBOX_PREFIX)/share/man/man1/$$name.1" || exit; done
 	rm -rf "$(AGENTBOX_PREFIX)/share/agentbox"
 	cp -R $(AGENTBOX_DATA) "$(AGENTBOX_PREFIX)/share"
 	chmod -R a+rX,go-w "$(AGENTBOX_PREFIX)/share/agentbox"
 
 uninstall-agentbox: ## Remove what install-agentbox put there
 	for name in bin/agentbox bin/dclaude bin/dcodex share/agentbox share/man/man1/agentbox.1 \
-	    share/man/man5/agentbox.5; do rm -rf "$(AGENTBOX_PREFIX)/$$name"; done
+	    share/man/man1/dclaude.1 share/man/man1/dcodex.1 share/man/man5/agentbox.5; do \
+	    rm -rf "$(AGENTBOX_PREFIX)/$$name"; done
 
 -include $(AGENTBOX_OBJECTS:.o=.d)

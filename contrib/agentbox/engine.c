@@ -114,7 +114,7 @@ void engine_mount(struct list *argv, const char *type, const char *source, const
 {
 	struct buffer line = {0};
 
-	buffer_format(&line, "type=%s%s", type, read_only ? ",readonly" : "");
+	buffer_format(&line, "type=%s%s", type, read_only ? ",ro" : "");
 	if (source)
 		add_field(&line, "source", source);
 	add_field(&line, "target", target);
