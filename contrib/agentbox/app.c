@@ -19,7 +19,7 @@ static const cJSON *find_service(const cJSON *candidates, const char *folder)
 		    JSON_TEXT(labels, "com.docker.compose.project.working_dir");
 
 		if (engine_is_running(container) && *started_in == '/' &&
-		    path_within(path_resolve(started_in), folder) &&
+		    repository_worktree_has(folder, path_resolve(started_in)) &&
 		    strlen(started_in) < shortest &&
 		    !text_equal(JSON_TEXT(labels, "com.docker.compose.oneoff"), "True")) {
 			best = container;
@@ -107,7 +107,7 @@ bool app_sees_worktree(const struct box *box, const cJSON *app)
 	const cJSON *mount, *mounts = JSON(app, "Mounts");
 
 	cJSON_ArrayForEach(mount, mounts)
-		if (path_within(source_of(box, mount), box->repository.root))
+		if (repository_worktree_has(box->repository.root, source_of(box, mount)))
 			return true;
 	return app_path_inside(box, app, box->repository.root);
 }

@@ -107,8 +107,7 @@ struct list box_exec(const struct box *box, struct list command)
 
 void box_require_running(const struct box *box)
 {
-	if (engine_is_running(
-	        engine_container(engine_inspect("container", LIST(box->name)), box->name)))
+	if (engine_is_up(box->name))
 		return;
 	engine_require();
 	fail(EX_UNAVAILABLE, "this worktree has no running box; agentbox shell starts one");

@@ -92,6 +92,12 @@ bool engine_is_running(const cJSON *container)
 	return cJSON_IsTrue(JSON(container, "State", "Running"));
 }
 
+bool engine_is_up(const char *container)
+{
+	return engine_is_running(
+	    engine_container(engine_inspect("container", LIST(container)), container));
+}
+
 struct list engine_labelled(const char *label)
 {
 	struct list argv =

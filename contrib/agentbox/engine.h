@@ -30,6 +30,8 @@ const char *engine_image_id(const cJSON *inspected);
 const char *engine_name(const cJSON *container);
 /* False for NULL too. */
 bool engine_is_running(const cJSON *container);
+/* The same by name. */
+bool engine_is_up(const char *container);
 /* The IDs of the containers with a label, NAME=VALUE, stopped ones too. */
 struct list engine_labelled(const char *label);
 

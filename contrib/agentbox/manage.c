@@ -120,6 +120,18 @@ static const char *entry_of(const char *argument)
 	return hosts_entry(argument);
 }
 
+/* A gateway that is not running lets nothing out, and gets the list at the next launch. */
+static void apply_if_running(const struct box *box)
+{
+	struct outcome applied = gateway_apply_hosts(box);
+
+	if (applied.status == 0)
+		return;
+	engine_require();
+	if (engine_is_up(box_part(box, "gateway")))
+		process_require(applied, "give the gateway its list of hosts");
+}
+
 static int change_list(struct box *box, const char *sign)
 {
 	const char *project = box->repository.project;
@@ -143,7 +155,7 @@ static int change_list(struct box *box, const char *sign)
 	list_extend(&box->config.allow, changes);
 	gateway_note_change(box, changes);
 	if (file_exists(box_record(box, "id")))
-		process_require(gateway_apply_hosts(box), "change the list before the next launch");
+		apply_if_running(box);
 	close(lock);
 
 	LIST_EACH(change, changes)

@@ -65,6 +65,19 @@ struct repository repository_find(void)
 	return repository;
 }
 
+bool repository_worktree_has(const char *root, const char *path)
+{
+	if (!path_within(path, root))
+		return false;
+	for (; !text_equal(path, root); path = path_parent(path)) {
+		const char *link = file_read(path_join(path, ".git"));
+
+		if (link && text_matches(link, "/worktrees/[^/]+$"))
+			return false;
+	}
+	return true;
+}
+
 bool repository_contains(const struct repository *repository, const char *path)
 {
 	if (!repository->root)

@@ -16,6 +16,8 @@ struct repository {
 
 /* `root` is NULL outside a repository. */
 struct repository repository_find(void);
+/* Whether `path`, which may be NULL, is in the worktree at `root` and not in one nested there. */
+bool repository_worktree_has(const char *root, const char *path);
 /* Whether a box for this repository can write to `path`, or redirect it. */
 bool repository_contains(const struct repository *, const char *path);
 /* An argv for git that runs nothing which the repository names. Never use it to read the worktree.

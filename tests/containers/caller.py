@@ -20,7 +20,7 @@ base_url = "https://api.openai.com/v1"
 env_key = "MOCK_KEY"
 wire_api = "responses"
 """
-PROMPTS = {"claude": ["-p", "go"], "codex": ["exec", "go"]}
+PROMPTS = {"claude": ["-p", "go"], "codex": ["exec", "-c", "feedback.enabled=false", "go"]}
 
 
 def docker(*arguments, check=True):

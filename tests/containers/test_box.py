@@ -36,6 +36,12 @@ def test_the_real_agent_edits_a_file_that_the_caller_owns(anyone, internet, agen
     assert anyone.sh(stored, "--reset") == sessions
 
 
+def test_the_agents_own_subcommands_work(user):
+    assert "--device-auth" in user.run("dcodex", "--", "login", "--help").stdout
+    assert "Not logged in" in user.run("dcodex", "login", "status", status=1).stderr
+    assert "No MCP servers" in user.run("dclaude", "mcp", "list").stdout
+
+
 def test_a_command_runs_as_the_caller_in_the_callers_folder(anyone):
     script = 'id -u; id -g; getent passwd "$(id -un)" | cut -d: -f6; echo "$HOME"; pwd; '
     script += "readlink -f /workspace; touch ~/x"

@@ -140,6 +140,13 @@ def test_a_worktree_that_the_app_cannot_see_is_refused(user, start_app):
     assert user.agentbox("ls").stdout == ""
 
 
+def test_an_app_that_has_only_a_nested_worktree_is_refused(user, start_app):
+    user.git("worktree", "add", "-q", "trees/one")
+    user.write("commands.json", json.dumps({"commands": {"where": {"command": ["pwd"], "cwd": "/app"}}}))
+    start_app(mount=user.folder / "trees/one")
+    assert "has no mount of" in user.agentbox("claude", "--bridge", "app", "--yes", status=78).stderr
+
+
 def test_a_cwd_in_the_main_worktree_moves_to_the_agents_own(user, start_app):
     write_commands(
         user, where={"command": ["pwd"], "cwd": "/app/sub"}, etc={"command": ["pwd"], "cwd": "/etc"}

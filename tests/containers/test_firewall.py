@@ -110,7 +110,8 @@ def test_without_the_gateway_nothing_gets_out_until_the_next_launch(user, intern
     assert docker("exec", box, "sh", "-c", f"{fetch} || echo failed") == "failed"
     assert internet.visits == []
     assert "FAILED  a listed host answers" in user.agentbox("check", status=1).stdout
-    assert user.sh(fetch) == "hello from github.com"
+    user.agentbox("allow", "a.site.test")
+    assert user.sh(f"{fetch}; {CURL} https://a.site.test/") == "hello from github.com\nhello from a.site.test"
     assert user.box_id() == before
 
 
