@@ -125,6 +125,7 @@ def test_an_agent_ends_with_its_terminal(user):
 
 
 def test_a_detached_agent_outlives_its_terminal_and_can_be_attached(user):
+    user.configure(env=["CLAUDE_CODE_OAUTH_TOKEN=dummy"])
     master, terminal = pty.openpty()
     streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
     script = 'read -r word; echo "$word" >heard; exit 5'
