@@ -219,3 +219,22 @@ def test_a_volume_needs_nothing_on_the_engines_host(user):
     environment["XDG_CONFIG_HOME"] = str(user.folder.parent / "config")
     done = subprocess.run(argv, cwd=user.folder, env=environment, capture_output=True, text=True)
     assert done.stdout == "far\n", done.stderr
+
+
+@pytest.mark.parametrize(("agent", "greeting"), [("claude", "Trust this folder"), ("codex", "Codex")])
+def test_a_detached_agents_screen_is_drawn_at_each_attach(user, internet, scratch, agent, greeting):
+    user.configure(env=["CLAUDE_CODE_OAUTH_TOKEN=dummy", "MOCK_KEY=dummy"])
+
+    def tmux(*arguments):
+        argv = ["tmux", "-S", scratch / "tmux", *arguments]
+        return subprocess.run(argv, capture_output=True, text=True).stdout
+
+    become = ["setpriv", f"--reuid={user.uid}", f"--regid={user.uid}", f"--groups={user.groups[0]}"]
+    attach = [*become, "env", *map("=".join, user.environment.items()), "agentbox", "attach"]
+    with internet.model({"shell": "true"}):
+        user.agentbox(agent, "--detach")
+        for window in ["first", "second"]:
+            tmux("new", "-ds", window, "-c", user.folder, *attach)
+            eventually(lambda window=window: greeting in tmux("capture-pane", "-pt", window))
+            # Again and again, since dtach misses a key that arrives together with the terminal's replies.
+            eventually(lambda window=window: window not in tmux("send-keys", "-t", window, "C-\\", ";", "ls"))
