@@ -158,6 +158,11 @@ void pool_reap(void (*ended)(size_t place))
 		start_recovery();
 }
 
+bool pool_is_empty(void)
+{
+	return !pool.count;
+}
+
 void pool_signal(size_t place, int signal)
 {
 	if (pool.places[place].pid)

@@ -19,6 +19,7 @@ pid_t pool_fork(size_t *place, bool is_trusted);
 bool pool_admit(void);
 /* Collects all children that have ended, orphans of PID 1 included. `ended` may be NULL. */
 void pool_reap(void (*ended)(size_t place));
+bool pool_is_empty(void);
 void pool_signal(size_t place, int signal);
 /* Tells all handlers to end their runs, log them and exit. */
 void pool_terminate(void);

@@ -14,6 +14,7 @@
 #include "handler/http/parse.h"
 #include "handler/listen/pool.h"
 #include "handler/listen/sockets.h"
+#include "handler/listen/standby.h"
 #include "handler/signals.h"
 #include "handler/state/locks.h"
 
@@ -22,6 +23,7 @@ static struct sockets sockets;
 
 static void forget_sockets(void)
 {
+	standby_dismiss();
 	sockets_close(&sockets);
 }
 
@@ -56,18 +58,28 @@ static void prepare_for_handlers(void)
 	buffer_free(&ignored);
 }
 
+static _Noreturn void handle(int fd)
+{
+	exchange_run(&bridge, &(struct connection){.in = fd, .out = fd}, pool_admit);
+	_exit(0);
+}
+
+static bool hand_over(int fd)
+{
+	size_t place;
+	pid_t pid = standby_give(fd) ? 1 : pool_fork(&place, false);
+
+	if (pid == 0)
+		handle(fd);
+	return pid > 0;
+}
+
 static void accept_one(int listener)
 {
 	enum { BACK_OFF_MS = 100 };
 	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-	size_t place;
-	pid_t pid = fd < 0 ? -1 : pool_fork(&place, false);
 
-	if (pid == 0) {
-		exchange_run(&bridge, &(struct connection){.in = fd, .out = fd}, pool_admit);
-		_exit(0);
-	}
-	if (pid < 0 && (fd >= 0 || (errno != EAGAIN && errno != ECONNABORTED))) {
+	if (fd < 0 ? errno != EAGAIN && errno != ECONNABORTED : !hand_over(fd)) {
 		diagnose("cannot take a connection: %s", strerror(errno));
 		if (fd >= 0)
 			exchange_turn_away(&(struct connection){.in = fd, .out = fd});
@@ -82,6 +94,7 @@ static void accept_one(int listener)
 static void accept_until_terminated(void)
 {
 	struct pollfd watched[SOCKETS_MAX];
+	bool expects_more = false;
 
 	for (size_t i = 0; i < sockets.count; i++)
 		watched[i] = (struct pollfd){.fd = sockets.fds[i], .events = POLLIN};
@@ -90,13 +103,23 @@ static void accept_until_terminated(void)
 			pool_reap(NULL);
 			prepare_for_handlers();
 		}
-		if (signals_poll(watched, sockets.count, NEVER) <= 0)
+		if (expects_more && pool_is_empty()) {
+			standby_start(handle);
+			expects_more = false;
+		}
+
+		int ready = signals_poll(watched, sockets.count, standby_deadline());
+		if (ready == 0)
+			standby_dismiss();
+		if (ready <= 0)
 			continue;
 		for (size_t i = 0; i < sockets.count; i++)
 			if (watched[i].revents)
 				accept_one(watched[i].fd);
+		expects_more = true;
 		signals_collect();
 	}
+	standby_dismiss();
 }
 
 static int parse_ready_fd(int argc, char **argv)

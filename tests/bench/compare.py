@@ -95,6 +95,11 @@ def goals(bench: Bench) -> None:
         show_ratio("tools/list", race_list(bridges), 4)
         for work, goal in GOALS:
             show_ratio(work.label, race_work(bridges, bench.config, work), goal)
+        # serve keeps a handler ready for a second after a call.
+        show_ratio("tools/list, after a pause", race_list(bridges, 11, 0.6))
+        show_ratio(
+            "call true, after a pause", race_work(bridges, bench.config, Work("", "noop", "", False, 11, 0.4))
+        )
 
 
 def patterns(bench: Bench) -> None:

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from rig import alive, held, until
+from rig import alive, held, kill, until
 
 COMMANDS = {"hold": held(), "other": held(lock="other"), "true": ["true"]}
 
@@ -141,3 +141,17 @@ def test_stop_of_an_unknown_run_fails_and_ends_nothing(site, serve):
     done = site.cli("stop", "00000000-0000-4000-8000-000000000000")
     assert done.returncode != 0 and done.stderr
     assert alive(gate.wait())
+
+
+def test_idle_server_is_one_process_and_a_killed_standby_costs_no_call(site, serve):
+    bridge = serve({"true": ["true"]})
+
+    def others():
+        return set(site.processes()) - {bridge.process.pid}
+
+    for pid in until(lambda: bridge.call("true") and others(), "a handler"):
+        kill(pid)
+    until(lambda: not others(), "the handlers to end")
+    assert bridge.call("true")["exit_code"] == 0
+    until(lambda: not others(), "the standby to be dismissed")
+    assert set(site.outcomes()) == {"completed"}
