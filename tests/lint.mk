@@ -6,7 +6,7 @@ TRACKED = $(shell git ls-files --cached --others --exclude-standard)
 C_FILES = $(filter %.c %.h,$(TRACKED))
 SHELL_FILES = $(filter %.sh %.bash,$(TRACKED)) $(shell grep -lsE '^\#!.*[/ ](ba)?sh$$' $(TRACKED))
 # Tests need no type annotations; the benchmarks and other scripts do.
-TYPED_FILES = $(filter tests/bench/%.py contrib/%.py,$(TRACKED))
+TYPED_FILES = $(filter-out contrib/docker/example/%,$(filter tests/bench/%.py contrib/%.py,$(TRACKED)))
 
 .PHONY: lint format
 

@@ -36,8 +36,8 @@ static void populate(uintptr_t start, size_t length, int how)
 {
 	uintptr_t offset = start % getpagesize();
 
-	madvise((void *)(start - offset), length + offset,
-	        how); // NOLINT(performance-no-int-to-ptr)
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as numbers */
+	madvise((void *)(start - offset), length + offset, how);
 }
 
 /* fork copies no page table of a mapped file, so all code would be faulted in again. */

@@ -204,7 +204,8 @@ bool state_refresh(struct state *state, const char *path, struct buffer *error)
 		return true;
 	if (state->table)
 		close_state(state);
-	*state = (struct state){path, -1, -1, -1, -1, .table_path = alloc_format("%s/table", path)};
+	*state = (struct state){path, -1, -1, -1, .table_file = -1};
+	state->table_path = alloc_format("%s/table", path);
 	if (open_state(state, error))
 		return true;
 	close_state(state);
