@@ -45,6 +45,7 @@ def difference(number, scratch):
     if not is_raw:
         expected = expected.decode(errors="replace").encode()
     # From a file, every read but the last is of the full size.
+    scratch.unlink(missing_ok=True)  # ext4 would flush a file that is truncated and written again
     scratch.write_bytes(text)
     with scratch.open("rb") as file:
         done = subprocess.run([BINARY, "filter", *["--raw"] * is_raw, pipe], stdin=file, capture_output=True)
