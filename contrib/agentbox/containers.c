@@ -156,8 +156,7 @@ static void create(const struct box *box, const struct mounts *mounts, const cha
 	engine_require();
 	const char *image = image_box(config, box->options.rebuild);
 	const char *gateway_image = image_gateway(config, box->options.rebuild);
-	const char *agents =
-	    engine_image_id(engine_inspect("image", LIST(image_agents_name(config))));
+	const char *agents = image_agents_last_id(config);
 
 	containers_remove(box);
 	half_made = box;
@@ -224,6 +223,8 @@ static bool can_reuse(const struct box *box, const struct mounts *mounts, const 
 {
 	const cJSON *container = engine_container(inspected, box->name);
 	const cJSON *labels = JSON(container, "Config", "Labels");
+	const char *agents =
+	    box->config.image ? engine_image_id(inspected) : image_agents_last_id(&box->config);
 	const char *why = NULL;
 
 	if (!engine_is_running(container))
@@ -235,7 +236,7 @@ static bool can_reuse(const struct box *box, const struct mounts *mounts, const 
 	else if (!text_equal(JSON_TEXT(labels, "agentbox.guards"), mounts_guard_stamp(mounts)))
 		why = "the box must be recreated to keep git's config and hooks read-only";
 	else if (text_equal(JSON_TEXT(labels, "agentbox.settings"), digest) &&
-	         text_equal(JSON_TEXT(labels, "agentbox.agents"), engine_image_id(inspected)))
+	         text_equal(JSON_TEXT(labels, "agentbox.agents"), agents))
 		return true;
 
 	const char *occupants = box_occupants(box);
@@ -252,9 +253,13 @@ static bool can_reuse(const struct box *box, const struct mounts *mounts, const 
 
 struct capture containers_survey(const struct box *box)
 {
-	struct list argv = ENGINE("inspect", box->name, image_agents_name(&box->config));
+	struct list argv = ENGINE("inspect", box->name);
 
 	list_extend(&argv, companions(box));
+	/* Only an image that the user names is changed by others than agentbox, and asking takes
+	 * time. */
+	if (box->config.image)
+		list_add(&argv, box->config.image);
 	return process_begin(argv, PROCESS_NOTHING);
 }
 

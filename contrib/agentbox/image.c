@@ -137,6 +137,18 @@ const char *image_agents_name(const struct config *config)
 	                     : tag_for(agents(config), tag_for(plain("tools"), config->base));
 }
 
+static char *id_record(const struct config *config)
+{
+	struct list key = LIST(image_agents_name(config), engine_program(), getenv("DOCKER_HOST"));
+
+	return path_join(path_state("images"), text_digest(list_join(key, " ")));
+}
+
+const char *image_agents_last_id(const struct config *config)
+{
+	return file_read(id_record(config));
+}
+
 char *image_recipes_digest(const struct config *config)
 {
 	struct recipe layers[MOST_LAYERS];
@@ -150,10 +162,13 @@ char *image_recipes_digest(const struct config *config)
 const char *image_agents(const struct config *config, bool afresh)
 {
 	const char *name = image_agents_name(config);
+	const char *id = afresh ? NULL : id_of(name);
 
-	if (!afresh && id_of(name))
-		return name;
-	return build(agents(config), build_on_base(plain("tools"), config, afresh), name, afresh);
+	if (!id)
+		id = id_of(build(agents(config), build_on_base(plain("tools"), config, afresh),
+		                 name, afresh));
+	file_write(id_record(config), id ? id : "");
+	return name;
 }
 
 const char *image_box(const struct config *config, bool afresh)

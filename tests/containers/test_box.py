@@ -179,6 +179,13 @@ def test_another_image_is_used_and_followed_when_it_changes(user):
         assert user.sh("echo $FLAVOUR", env=named) == version
 
 
+def test_a_rebuild_from_elsewhere_recreates_the_box(user):
+    user.configure(**MOCK_AGENTS)
+    before = user.sh("hostname")
+    user.agentbox("claude", "--rebuild", cwd=user.write(user.folder / "other/.git/config", "").parents[1])
+    assert user.sh("hostname") != before
+
+
 def test_a_changed_recipe_rebuilds_the_image(user):
     prefix = shutil.copytree(user.programs.parent, user.folder.parent / "prefix", symlinks=True)
     user.sh("true")
