@@ -26,6 +26,11 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 BINARY = str(Path(os.environ.get("CMDBRIDGE", BUILD / "cmdbridge")).resolve())
 TOKEN = "a-token-for-the-tests-only"
+
+# In the background or under nohup these are ignored, which programs inherit. A handler is not inherited.
+for _number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(_number) == signal.SIG_IGN:
+        signal.signal(_number, lambda *_: None)
 WHOLE = {"cmdbridge/whole": True}
 PROGRESS = {"progressToken": "p"}
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"

@@ -90,7 +90,7 @@ def test_init_serve_and_call_run_a_projects_tests_with_no_editing(site, installe
 
 def test_the_whole_manual_is_installed(installed):
     pages = {Path(it).name.removesuffix(".gz") for it in files_under(installed / "share/man")}
-    assert pages == set(os.listdir(ROOT / "man"))
+    assert pages == {*os.listdir(ROOT / "man"), "dclaude.1", "dcodex.1"}
 
 
 def test_installed_units_name_the_installed_program(installed):
