@@ -1,17 +1,30 @@
 #include "handler/diagnostic.h"
 
+#include <poll.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include "filters/escape.h"
 #include "handler/file.h"
 
-static bool use_syslog;
+static bool use_syslog, never_waits;
 
 void diagnostic_use_syslog(void)
 {
 	openlog("cmdbridge", LOG_PID, LOG_DAEMON);
 	use_syslog = true;
+}
+
+void diagnostic_never_wait(void)
+{
+	never_waits = true;
+}
+
+/* Not by O_NONBLOCK, which would also change the descriptor for the supervisor. */
+static bool must_skip(void)
+{
+	return never_waits &&
+	       poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 0;
 }
 
 void diagnose(const char *format, ...)
@@ -25,7 +38,7 @@ void diagnose(const char *format, ...)
 	escape_for_terminal(&line, text.data, text.length);
 	if (use_syslog) {
 		syslog(LOG_INFO, "%s", buffer_text(&line));
-	} else {
+	} else if (!must_skip()) {
 		buffer_print(&line, "\n");
 		file_write(STDERR_FILENO, line.data, line.length);
 	}

@@ -3,5 +3,7 @@
 
 /* For when standard error is the client's connection. */
 void diagnostic_use_syslog(void);
+/* Drops lines while standard error is full, since a handler that waited would keep its lock. */
+void diagnostic_never_wait(void);
 /* Control characters are made visible, so callers' text cannot forge a line. */
 void diagnose(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -9,8 +9,8 @@
 #include "handler/cli/cli.h"
 #include "handler/diagnostic.h"
 #include "handler/exchange.h"
+#include "handler/listen/listener.h"
 #include "handler/listen/sockets.h"
-#include "handler/signals.h"
 
 static bool is_same_socket(int a, int b)
 {
@@ -35,16 +35,13 @@ static int take_over(int fd)
 
 int cli_handle(const struct settings *settings, int argc, char **argv)
 {
-	static struct bridge bridge;
 	struct connection connection = {.relay = getppid()};
 	bool is_passed = sockets_count_passed() > 0;
 
 	(void)argv;
 	if (argc > 1)
 		cli_usage();
-	bridge.settings = settings;
-	sockets_fill_standard_fds();
-	signals_start();
+	struct bridge *bridge = listener_start(settings);
 	connection.in = take_over(is_passed ? FIRST_PASSED_FD : STDIN_FILENO);
 	connection.out = is_passed ? connection.in : take_over(STDOUT_FILENO);
 	setsockopt(connection.out, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -56,7 +53,7 @@ int cli_handle(const struct settings *settings, int argc, char **argv)
 	close(STDOUT_FILENO);
 	sockets_fill_standard_fds();
 
-	exchange_run(&bridge, &connection, NULL);
+	exchange_run(bridge, &connection, NULL);
 	/* Also after a refusal, which systemd would otherwise count as a failed unit. */
 	return EXIT_SUCCESS;
 }

@@ -12,8 +12,7 @@
 
 enum { FINISH_MS = 8000 }; /* within the 10 s that Docker allows */
 
-/* A handler is a stranger until its caller has shown the token. Only strangers are dropped for
- * room. */
+/* Until its caller has shown the token, a handler is a stranger, and may be dropped for room. */
 enum standing { STRANGER, TRUSTED, DROPPED };
 
 static struct {
@@ -64,19 +63,18 @@ static bool drop_oldest_stranger(bool is_spare)
 	return true;
 }
 
-static size_t count_handlers(void)
+bool pool_is_full(void)
 {
-	size_t count = 0;
+	size_t handlers = 0;
 
-	for (size_t i = 0; i < POOL_PLACES; i++)
-		count += pool.places[i].pid && !pool.places[i].is_spare;
-	return count;
+	for (size_t i = 0; pool.count >= POOL_HANDLERS && i < POOL_PLACES; i++)
+		handlers += pool.places[i].pid && !pool.places[i].is_spare;
+	return handlers >= POOL_HANDLERS;
 }
 
 pid_t pool_fork(size_t *place, bool is_trusted)
 {
-	bool is_spare = pool.count >= POOL_HANDLERS && count_handlers() >= POOL_HANDLERS &&
-	                !drop_oldest_stranger(false);
+	bool is_spare = pool_is_full() && !drop_oldest_stranger(false);
 
 	if (pool.count == POOL_PLACES && !drop_oldest_stranger(true)) {
 		errno = EAGAIN;
@@ -103,9 +101,7 @@ bool pool_admit(void)
 	unsigned char expected = STRANGER;
 
 	return !pool.places[pool.own_place].is_spare &&
-	       (atomic_compare_exchange_strong(&pool.standings[pool.own_place], &expected,
-	                                       TRUSTED) ||
-	        expected == TRUSTED);
+	       atomic_compare_exchange_strong(&pool.standings[pool.own_place], &expected, TRUSTED);
 }
 
 static void recover(void)

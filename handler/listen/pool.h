@@ -1,5 +1,4 @@
-/* A listener's handlers: starts them, makes room for them, and cleans up after those that are
- * killed. */
+/* A listener's handlers: starts them, makes room for them, and cleans up after killed ones. */
 #pragma once
 
 #include <sys/types.h>
@@ -20,6 +19,7 @@ bool pool_admit(void);
 /* Collects all children that have ended, orphans of PID 1 included. `ended` may be NULL. */
 void pool_reap(void (*ended)(size_t place));
 bool pool_is_empty(void);
+bool pool_is_full(void);
 void pool_signal(size_t place, int signal);
 /* Tells all handlers to end their runs, log them and exit. */
 void pool_terminate(void);

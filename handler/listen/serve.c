@@ -12,13 +12,14 @@
 #include "handler/exchange.h"
 #include "handler/file.h"
 #include "handler/http/parse.h"
+#include "handler/listen/listener.h"
 #include "handler/listen/pool.h"
 #include "handler/listen/sockets.h"
 #include "handler/listen/standby.h"
 #include "handler/signals.h"
 #include "handler/state/locks.h"
 
-static struct bridge bridge;
+static struct bridge *bridge;
 static struct sockets sockets;
 
 static void forget_sockets(void)
@@ -37,10 +38,10 @@ static void announce(int ready_fd)
 		diagnose("Bridge listening on %s", buffer_text(&line));
 	}
 	line.length = 0;
-	bridge_describe(&bridge, &line);
+	bridge_describe(bridge, &line);
 	diagnose("%s", buffer_text(&line));
 	buffer_free(&line);
-	if (!bridge.token)
+	if (!bridge->token)
 		diagnose("BRIDGE_AUTH is none: whoever can connect can run these commands");
 	if (ready_fd >= 0)
 		file_close(ready_fd, file_write(ready_fd, "\n", 1));
@@ -51,27 +52,16 @@ static void prepare_for_handlers(void)
 {
 	struct buffer ignored = {0};
 
-	if (bridge_refresh(&bridge, &ignored)) {
-		bridge_tools(&bridge);
-		locks_mark_server(&bridge.state);
+	if (bridge_refresh(bridge, &ignored)) {
+		bridge_tools(bridge);
+		locks_mark_server(&bridge->state);
 	}
 	buffer_free(&ignored);
 }
 
-static _Noreturn void handle(int fd)
+static void handle(int fd)
 {
-	exchange_run(&bridge, &(struct connection){.in = fd, .out = fd}, pool_admit);
-	_exit(0);
-}
-
-static bool hand_over(int fd)
-{
-	size_t place;
-	pid_t pid = standby_give(fd) ? 1 : pool_fork(&place, false);
-
-	if (pid == 0)
-		handle(fd);
-	return pid > 0;
+	exchange_run(bridge, &(struct connection){.in = fd, .out = fd}, pool_admit);
 }
 
 static void accept_one(int listener)
@@ -79,7 +69,8 @@ static void accept_one(int listener)
 	enum { BACK_OFF_MS = 100 };
 	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-	if (fd < 0 ? errno != EAGAIN && errno != ECONNABORTED : !hand_over(fd)) {
+	if (fd < 0 ? errno != EAGAIN && errno != ECONNABORTED
+	           : !standby_hand_over(fd, &(size_t){0})) {
 		diagnose("cannot take a connection: %s", strerror(errno));
 		if (fd >= 0)
 			exchange_turn_away(&(struct connection){.in = fd, .out = fd});
@@ -94,8 +85,8 @@ static void accept_one(int listener)
 static void accept_until_terminated(void)
 {
 	struct pollfd watched[SOCKETS_MAX];
-	bool expects_more = false;
 
+	standby_configure(handle, false);
 	for (size_t i = 0; i < sockets.count; i++)
 		watched[i] = (struct pollfd){.fd = sockets.fds[i], .events = POLLIN};
 	while (!signals_take(SIGTERM)) {
@@ -103,20 +94,11 @@ static void accept_until_terminated(void)
 			pool_reap(NULL);
 			prepare_for_handlers();
 		}
-		if (expects_more && pool_is_empty()) {
-			standby_start(handle);
-			expects_more = false;
-		}
-
-		int ready = signals_poll(watched, sockets.count, standby_deadline());
-		if (ready == 0)
-			standby_dismiss();
-		if (ready <= 0)
+		if (standby_poll(watched, sockets.count) <= 0)
 			continue;
 		for (size_t i = 0; i < sockets.count; i++)
 			if (watched[i].revents)
 				accept_one(watched[i].fd);
-		expects_more = true;
 		signals_collect();
 	}
 	standby_dismiss();
@@ -139,18 +121,15 @@ int cli_serve(const struct settings *settings, int argc, char **argv)
 	int ready_fd = parse_ready_fd(argc, argv);
 	struct buffer error = {0};
 
-	bridge.settings = settings;
-	sockets_fill_standard_fds();
-	signals_start();
-	/* The sockets first: a second bridge that cannot listen must not change the first's
-	 * commands. */
-	if (!sockets_open(&sockets, settings, &error) || !bridge_start(&bridge, &error) ||
-	    !bridge_load_token(&bridge, &error)) {
+	bridge = listener_start(settings);
+	/* Sockets first: a second bridge that cannot listen must not reload the first. */
+	if (!sockets_open(&sockets, settings, &error) || !bridge_start(bridge, &error) ||
+	    !bridge_load_token(bridge, &error)) {
 		if (sockets.path)
 			unlink(sockets.path);
 		errx(EXIT_FAILURE, "%s", buffer_text(&error));
 	}
-	if (!pool_start(&bridge, forget_sockets))
+	if (!pool_start(bridge, forget_sockets))
 		err(EXIT_FAILURE, "cannot share memory with handlers");
 	prepare_for_handlers();
 	announce(ready_fd);

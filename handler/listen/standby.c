@@ -8,11 +8,17 @@
 
 #include "handler/clock.h"
 #include "handler/listen/pool.h"
+#include "handler/signals.h"
 
 enum { STANDBY_MS = 1000, STACK_USED = 16 << 10, HEAP_USED = 32 << 10 };
 
-static int channel = -1;
-static int64_t deadline = NEVER;
+static struct {
+	void (*handle)(int connection);
+	bool is_trusted, is_wanted;
+	int channel; /* -1 while none is waiting */
+	size_t place;
+	int64_t deadline;
+} standby = {.channel = -1, .deadline = NEVER};
 
 /* A message that carries one descriptor. */
 struct parcel {
@@ -77,52 +83,77 @@ static int await_connection(int from_listener)
 	return connection;
 }
 
-void standby_start(void (*handle)(int connection))
+static _Noreturn void become_handler(int connection)
+{
+	if (connection >= 0)
+		standby.handle(connection);
+	_exit(0);
+}
+
+static void start(void)
 {
 	int ends[2];
-	size_t place;
 
 	standby_dismiss();
+	standby.is_wanted = false;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return;
-	channel = ends[0];
-	deadline = clock_now() + STANDBY_MS;
-	if (pool_fork(&place, false) == 0) {
-		int connection = await_connection(ends[1]);
-
-		if (connection >= 0)
-			handle(connection);
-		_exit(0);
-	}
+	standby.channel = ends[0];
+	standby.deadline = clock_now() + STANDBY_MS;
+	if (pool_fork(&standby.place, standby.is_trusted) == 0)
+		become_handler(await_connection(ends[1]));
 	close(ends[1]);
 }
 
-bool standby_give(int connection)
+static bool give(int connection)
 {
 	struct parcel parcel;
 	struct cmsghdr *header = wrap(&parcel);
 
-	if (channel < 0)
-		return false;
 	*header = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof connection),
 	                           .cmsg_level = SOL_SOCKET,
 	                           .cmsg_type = SCM_RIGHTS};
 	memcpy(CMSG_DATA(header), &connection, sizeof connection);
 
-	bool given = sendmsg(channel, &parcel.message, MSG_NOSIGNAL) > 0;
+	bool given = sendmsg(standby.channel, &parcel.message, MSG_NOSIGNAL) > 0;
 	standby_dismiss();
 	return given;
 }
 
-int64_t standby_deadline(void)
+void standby_configure(void (*handle)(int connection), bool is_trusted)
 {
-	return deadline;
+	standby.handle = handle;
+	standby.is_trusted = is_trusted;
+}
+
+bool standby_hand_over(int connection, size_t *place)
+{
+	standby.is_wanted = true;
+	*place = standby.place;
+	if (standby.channel >= 0 && give(connection))
+		return true;
+
+	pid_t pid = pool_fork(place, standby.is_trusted);
+	if (pid == 0)
+		become_handler(connection);
+	return pid > 0;
+}
+
+int standby_poll(struct pollfd *watched, nfds_t count)
+{
+	if (standby.is_wanted && pool_is_empty())
+		start();
+
+	int ready = signals_poll(watched, count, standby.deadline);
+	if (ready == 0)
+		standby_dismiss();
+	return ready;
 }
 
 void standby_dismiss(void)
 {
-	if (channel >= 0)
-		close(channel);
-	channel = -1;
-	deadline = NEVER;
+	if (standby.channel >= 0)
+		close(standby.channel);
+	standby.channel = -1;
+	standby.deadline = NEVER;
 }

@@ -4,14 +4,15 @@
  */
 #pragma once
 
+#include <poll.h>
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 
-/* Starts one, which will run `handle` on the connection that it is given. */
-void standby_start(void (*handle)(int connection));
-/* False if none is waiting. */
-bool standby_give(int connection);
-/* When to dismiss it, so that an idle bridge is one process; NEVER if none is waiting. */
-int64_t standby_deadline(void);
+/* Handlers run `handle` on their connection. `is_trusted` is as for pool_fork(). */
+void standby_configure(void (*handle)(int connection), bool is_trusted);
+/* Gives a copy of the connection to the standby, or else to a new handler. False with errno set. */
+bool standby_hand_over(int connection, size_t *place);
+/* The listener's wait, as signals_poll(). A standby is kept for a second after a connection. */
+int standby_poll(struct pollfd *, nfds_t count);
 /* Lets it go. The listener's other children call this too, as they must not keep it waiting. */
 void standby_dismiss(void);

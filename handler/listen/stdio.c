@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "handler/cli/cli.h"
 #include "handler/clock.h"
 #include "handler/file.h"
+#include "handler/listen/listener.h"
 #include "handler/listen/pool.h"
 #include "handler/listen/sockets.h"
+#include "handler/listen/standby.h"
 #include "handler/mcp/mcp.h"
 #include "handler/mcp/rpc.h"
 #include "handler/signals.h"
@@ -24,12 +27,15 @@ static struct request {
 	struct buffer id;
 } requests[POOL_PLACES];
 
-static struct bridge bridge;
+static struct bridge *bridge;
 static size_t open_requests;
 static bool has_no_reader;
+static int newest_end = -1; /* ours, of a connection that is being handed over */
 
-static void forget_pipes(void)
+static void forget_connections(void)
 {
+	standby_dismiss();
+	close(newest_end);
 	for (size_t i = 0; i < POOL_PLACES; i++)
 		if (requests[i].is_open)
 			close(requests[i].from_handler);
@@ -97,46 +103,79 @@ static void relay(struct request *request)
 	close_request(request);
 }
 
-/* What it wrote is all in the pipe, which must be empty before its place is used again. */
+/* What it wrote is all in the socket, which must be empty before its place is used again. */
 static void on_handler_end(size_t place)
 {
 	while (requests[place].is_open)
 		relay(&requests[place]);
 }
 
-static _Noreturn void handle(const struct rpc *rpc, int to_parent)
+static bool must_stop(void)
 {
-	struct connection connection = {.in = -1, .out = to_parent};
-	struct reply reply;
-
-	fcntl(to_parent, F_SETFL, O_NONBLOCK);
-	reply_start(&reply, &connection, NULL);
-	if (pool_admit()) {
-		mcp_answer(&bridge, rpc->text, rpc->length, &reply);
-	} else if (rpc->id.text) {
-		rpc_fail(&(struct rpc){&reply, .id = rpc->id}, 0, RPC_INTERNAL_ERROR,
-		         "The bridge has too many requests. Retry in a moment.");
-		reply_finish(&reply);
-	}
-	_exit(0);
+	return has_no_reader || signals_pending(SIGTERM);
 }
 
+/* Waits for something to happen, and passes on what handlers wrote. True if there is input. */
+static bool step(bool wants_input, int64_t deadline)
+{
+	struct pollfd watched[POOL_PLACES + 1];
+	size_t places[POOL_PLACES], count = 0;
+
+	for (size_t i = 0; i < POOL_PLACES; i++) {
+		if (requests[i].is_open) {
+			places[count] = i;
+			watched[count++] =
+			    (struct pollfd){.fd = requests[i].from_handler, .events = POLLIN};
+		}
+	}
+	watched[count] = (struct pollfd){.fd = STDIN_FILENO, .events = POLLIN};
+
+	int ready =
+	    wants_input ? standby_poll(watched, count + 1) : signals_poll(watched, count, deadline);
+	if (ready > 0) {
+		for (size_t i = 0; i < count; i++)
+			if (watched[i].revents)
+				relay(&requests[places[i]]);
+		signals_collect();
+	}
+	if (signals_pending(SIGCHLD))
+		pool_reap(on_handler_end);
+	return ready > 0 && watched[count].revents;
+}
+
+static void handle(int fd)
+{
+	struct connection connection = {.in = fd, .out = fd};
+	struct buffer line = {0};
+	struct reply reply;
+
+	fcntl(fd, F_SETFL, O_NONBLOCK);
+	while (!line.length || line.data[line.length - 1] != '\n')
+		if (!connection_read(&connection, &line, NEVER))
+			return;
+	reply_start(&reply, &connection, NULL);
+	mcp_answer(bridge, line.data, line.length - 1, &reply);
+}
+
+/* The handler gets the request over a socket, as it may have been forked before that came. */
 static bool start_handler(const struct rpc *rpc)
 {
 	int ends[2];
 	size_t place;
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
+	/* Not for long: there are more handlers than calls that may be running or waiting. */
+	while (pool_is_full() && !must_stop())
+		step(false, NEVER);
+	if (must_stop() || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return false;
-
-	pid_t pid = pool_fork(&place, true);
-	if (pid == 0) {
-		close(ends[0]);
-		handle(rpc, ends[1]);
-	}
-	close(ends[1]);
-	if (pid < 0)
+	newest_end = ends[0];
+	bool started = file_close(ends[1], standby_hand_over(ends[1], &place));
+	newest_end = -1;
+	if (!started)
 		return file_close(ends[0], false);
+
+	/* With its newline. A failure shows later, as a handler that ended without an answer. */
+	file_write(ends[0], rpc->text, rpc->length + 1);
 	requests[place] = (struct request){.is_open = true, .from_handler = ends[0]};
 	open_requests++;
 	if (rpc->id.text && rpc->method) {
@@ -197,42 +236,10 @@ static bool read_input(void)
 		taken = end + 1;
 	}
 	buffer_consume(&input, taken);
-	if (input.length >
-	    HTTP_BODY_MAX) /* enough to know, at its end, that the line was too long */
+	/* Enough to know, at its end, that the line was too long. */
+	if (input.length > HTTP_BODY_MAX)
 		input.length = HTTP_BODY_MAX + 1;
 	return length > 0;
-}
-
-/* Waits for something to do, and does it. Returns false once the input has ended. */
-static bool step(bool reads_input, int64_t deadline)
-{
-	struct pollfd watched[POOL_PLACES + 1];
-	size_t places[POOL_PLACES], count = 0;
-
-	for (size_t i = 0; i < POOL_PLACES; i++) {
-		if (requests[i].is_open) {
-			places[count] = i;
-			watched[count++] =
-			    (struct pollfd){.fd = requests[i].from_handler, .events = POLLIN};
-		}
-	}
-	watched[count] = (struct pollfd){.fd = reads_input ? STDIN_FILENO : -1, .events = POLLIN};
-	if (signals_poll(watched, count + 1, deadline) > 0) {
-		for (size_t i = 0; i < count; i++)
-			if (watched[i].revents)
-				relay(&requests[places[i]]);
-		if (watched[count].revents)
-			reads_input = read_input();
-		signals_collect();
-	}
-	if (signals_pending(SIGCHLD))
-		pool_reap(on_handler_end);
-	return reads_input;
-}
-
-static bool must_stop(void)
-{
-	return has_no_reader || signals_pending(SIGTERM);
 }
 
 int cli_stdio(const struct settings *settings, int argc, char **argv)
@@ -242,23 +249,23 @@ int cli_stdio(const struct settings *settings, int argc, char **argv)
 	(void)argv;
 	if (argc > 1)
 		cli_usage();
-	bridge.settings = settings;
-	sockets_fill_standard_fds();
-	signals_start();
-	if (!bridge_start(&bridge, &error))
+	bridge = listener_start(settings);
+	if (!bridge_start(bridge, &error))
 		errx(EXIT_FAILURE, "%s", buffer_text(&error));
-	if (!pool_start(&bridge, forget_pipes))
+	if (!pool_start(bridge, forget_connections))
 		err(EXIT_FAILURE, "cannot share memory with handlers");
+	standby_configure(handle, true);
 
-	/* At the end of input, what was asked is still answered, and runs that were answered go on.
-	 */
+	/* After the input has ended, requests are still answered, and their runs go on. */
 	for (bool reads_input = true; (reads_input || open_requests) && !must_stop();)
-		reads_input = step(reads_input, NEVER);
+		if (step(reads_input, NEVER))
+			reads_input = read_input();
 	if (!must_stop())
 		return EXIT_SUCCESS;
 
 	int64_t deadline = clock_now() + CLOSING_MS;
 	signals_take(SIGTERM);
+	standby_dismiss();
 	pool_terminate();
 	while (open_requests && clock_now() < deadline)
 		step(false, deadline);

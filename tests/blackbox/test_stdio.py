@@ -1,6 +1,8 @@
 """`cmdbridge stdio`."""
 
+import fcntl
 import json
+import os
 import subprocess
 
 import pytest
@@ -15,9 +17,12 @@ COMMANDS = {
 
 
 class Session:
-    def __init__(self, site):
+    def __init__(self, site, **options):
         self.process = site.spawn(
-            ["timeout", "--foreground", "120", BINARY, "stdio"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            ["timeout", "--foreground", "120", BINARY, "stdio"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            **options,
         )
 
     def send(self, request):
@@ -134,3 +139,20 @@ def test_term_ends_and_logs_the_sessions_runs(site, session):
     assert site.audit(1)[0]["stdout"] == "started\n"
     assert not alive(command)
     until(lambda: not site.processes(), "the handlers to exit")
+
+
+def test_a_client_that_never_reads_standard_error_holds_up_no_call(site):
+    unread, errors = os.pipe()
+    fcntl.fcntl(errors, fcntl.F_SETPIPE_SZ, 4096)
+    session = Session(site.configure(COMMANDS), stderr=errors)
+    for _ in range(200):
+        assert result_of(session.ask(tool_call("cat")))["exit_code"] == 0
+    assert site.outcomes() == ["completed"] * 200
+    assert os.read(unread, 1 << 16).endswith(b"\n")
+    os.close(unread), os.close(errors)
+
+
+def test_more_requests_at_once_than_there_are_handlers_are_all_answered(site):
+    requests = "".join(json.dumps(message("ping") | {"id": number}) + "\n" for number in range(1000))
+    answers = map(json.loads, site.configure(COMMANDS).cli("stdio", input=requests).stdout.splitlines())
+    assert {answer["id"]: answer.get("result") for answer in answers} == dict.fromkeys(range(1000), {})

@@ -1,0 +1,16 @@
+#include "handler/listen/listener.h"
+
+#include "handler/diagnostic.h"
+#include "handler/listen/sockets.h"
+#include "handler/signals.h"
+
+struct bridge *listener_start(const struct settings *settings)
+{
+	static struct bridge bridge;
+
+	bridge.settings = settings;
+	sockets_fill_standard_fds();
+	signals_start();
+	diagnostic_never_wait();
+	return &bridge;
+}

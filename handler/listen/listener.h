@@ -1,0 +1,7 @@
+/* What `serve`, `handle` and `stdio` all do first. */
+#pragma once
+
+#include "handler/bridge.h"
+
+/* Takes the process over from its supervisor. Returns the bridge, with nothing loaded yet. */
+struct bridge *listener_start(const struct settings *);
