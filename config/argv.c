@@ -7,6 +7,7 @@
 #include "config/json.h"
 #include "config/message.h"
 #include "config/params.h"
+#include "config/path.h"
 #include "config/value.h"
 #include "filters/alloc.h"
 
@@ -46,7 +47,7 @@ static bool check_callers_text(const struct command *command, const struct param
 
 static bool stays_under(const char *cwd, const char *path, struct buffer *why)
 {
-	char *resolved = value_resolve_under(cwd, path, why);
+	char *resolved = path_resolve_under(cwd, path, why);
 	bool stays = resolved;
 
 	free(resolved);

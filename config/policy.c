@@ -9,6 +9,7 @@
 #include "config/json.h"
 #include "config/message.h"
 #include "config/params.h"
+#include "config/path.h"
 #include "config/value.h"
 #include "filters/alloc.h"
 #include "filters/escape.h"
@@ -100,16 +101,11 @@ static bool take_wait(const cJSON *node, struct invocation *invocation, struct b
 
 static bool take_cache_id(const cJSON *node, struct invocation *invocation, struct buffer *refusal)
 {
-	static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-	bool valid = cJSON_IsString(node) && strlen(node->valuestring) == strlen(shape);
+	const char *text = cJSON_IsString(node) ? node->valuestring : "";
 
-	for (size_t i = 0; valid && shape[i]; i++) {
-		unsigned char c = node->valuestring[i];
-
-		valid = shape[i] == 'x' ? isxdigit(c) : c == '-';
-		invocation->cache_id_text[i] = (char)tolower(c);
-	}
-	if (!valid)
+	for (size_t i = 0; i < UUID_SIZE && text[i]; i++)
+		invocation->cache_id_text[i] = (char)tolower((unsigned char)text[i]);
+	if (!uuid_is_valid(invocation->cache_id_text))
 		return value_refuse(
 		    refusal, "cache_id", node,
 		    "it must be the UUID from an earlier result. Leave it out to run the command.");
@@ -155,7 +151,7 @@ static bool take_cwd(const struct command *command, const cJSON *node,
 	if (!cJSON_IsString(node))
 		buffer_print(&why, "it must be a string.");
 	else if (value_is_harmless(command, node->valuestring, &why) &&
-	         (folder = value_resolve_under(command->cwd, node->valuestring, &why)) &&
+	         (folder = path_resolve_under(command->cwd, node->valuestring, &why)) &&
 	         (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
 		buffer_format(&why, "it must be an existing folder under %s.",
 		              QUOTED(command->cwd));

@@ -5,6 +5,7 @@
 
 #include "config/commands.h"
 #include "filters/pipe/pipe.h"
+#include "filters/uuid.h"
 
 enum {
 	POLICY_MAX_ARGS = 1024,
@@ -23,7 +24,7 @@ struct invocation {
 	/* For the audit log, as the caller gave them; set even when the call is refused. */
 	struct buffer args_json;   /* an array */
 	struct buffer params_json; /* an object; empty when there are none */
-	char cache_id_text[sizeof "01234567-89ab-cdef-0123-456789abcdef"];
+	char cache_id_text[UUID_SIZE];
 };
 
 /*

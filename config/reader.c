@@ -83,12 +83,10 @@ static void print_place(struct reader *reader, size_t offset)
 bool reader_open(struct reader *reader)
 {
 	struct buffer cause = {0};
-	size_t offset = 0;
+	size_t offset = 0, mark = utf8_mark_length(reader->text, reader->length);
 
-	if (reader->length >= 3 && memcmp(reader->text, "\ufeff", 3) == 0) {
-		reader->text += 3;
-		reader->length -= 3;
-	}
+	reader->text += mark;
+	reader->length -= mark;
 	if (!reader->length)
 		buffer_print(&cause, "the file is empty: cmdbridge init writes a first one");
 	else if (reader->length > COMMANDS_MAX_BYTES)

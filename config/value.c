@@ -1,15 +1,13 @@
 #include "config/value.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "config/json.h"
 #include "config/message.h"
+#include "config/path.h"
 #include "config/policy.h"
 #include "filters/alloc.h"
 
@@ -148,14 +146,6 @@ static bool matches(const char *value, const char *source, struct buffer *why)
 	return matched;
 }
 
-static bool goes_up(const char *path)
-{
-	for (const char *up = path; (up = strstr(up, "..")); up++)
-		if ((up == path || up[-1] == '/') && (up[2] == '/' || !up[2]))
-			return true;
-	return false;
-}
-
 static bool take_string(const struct param *param, const cJSON *node, struct buffer *text,
                         struct buffer *why)
 {
@@ -164,7 +154,7 @@ static bool take_string(const struct param *param, const cJSON *node, struct buf
 	    (param->pattern && !matches(node->valuestring, param->pattern, why)))
 		return false;
 	/* Or tests/../secret would pass for tests/.* */
-	if (param->type == PARAM_PATH && param->pattern && goes_up(node->valuestring))
+	if (param->type == PARAM_PATH && param->pattern && path_goes_up(node->valuestring))
 		return buffer_fail(why, "it cannot go through '..', and ");
 	buffer_print(text, node->valuestring);
 	return true;
@@ -180,66 +170,4 @@ bool value_of_param(const struct param *param, const cJSON *node, struct buffer 
 	buffer_print(why, "it must be ");
 	value_describe_param(param, why);
 	return buffer_fail(why, ".");
-}
-
-/* As realpath(3), for an absolute path whose last components may be missing. Changes `path`. */
-static bool resolve_existing_part(char *path, char real[PATH_MAX], const char **missing)
-{
-	char *cut = path + strlen(path);
-	struct stat link;
-
-	for (;;) {
-		char kept = *cut;
-
-		*cut = '\0';
-		bool resolved = realpath(*path ? path : "/", real);
-		int cause = errno;
-		/* What a dangling link would create could be anywhere. */
-		bool absent = !resolved && cause == ENOENT && lstat(path, &link) != 0;
-		char *slash = strrchr(path, '/');
-		*cut = kept;
-		*missing = cut;
-		errno = cause;
-		if (!absent || !slash)
-			return resolved;
-		cut = slash;
-		while (cut > path && cut[-1] == '/')
-			cut--;
-	}
-}
-
-static bool is_under(const char *path, const char *folder)
-{
-	size_t length = strlen(folder);
-
-	return length == 1 ||
-	       (strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/'));
-}
-
-char *value_resolve_under(const char *folder, const char *path, struct buffer *why)
-{
-	char base[PATH_MAX], real[PATH_MAX], *resolved = NULL;
-	const char *missing;
-
-	if (!realpath(folder, base)) {
-		buffer_format(why,
-		              "the working directory %s cannot be used: %s. Tell the operator.",
-		              QUOTED(folder), strerror(errno));
-		return NULL;
-	}
-	char *whole = path[0] == '/' ? alloc_copy(path) : alloc_format("%s/%s", base, path);
-	/* A final slash would make lstat(2) follow a dangling link. */
-	for (size_t length = strlen(whole); length > 1 && whole[length - 1] == '/';)
-		whole[--length] = '\0';
-	/* One message for all, lest it tell what exists outside. */
-	if (strlen(whole) < PATH_MAX && resolve_existing_part(whole, real, &missing) &&
-	    !goes_up(missing) && is_under(real, base))
-		resolved = alloc_format("%s%s", real, missing);
-	else
-		buffer_format(why,
-		              "it does not resolve to a place under %s, symlinks followed. "
-		              "Give a path relative to that folder.",
-		              QUOTED(base));
-	free(whole);
-	return resolved;
 }

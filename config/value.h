@@ -30,9 +30,3 @@ bool value_of_param(const struct param *, const cJSON *node, struct buffer *text
 void value_describe_param(const struct param *, struct buffer *);
 /* Appends the rule as a sentence. */
 void value_describe_allowed_args(struct strings patterns, struct buffer *);
-
-/*
- * The absolute form of `path`, which starts from `folder` and must stay under it once symlinks are
- * resolved. Its end need not exist. NULL if it is refused; otherwise the caller frees it.
- */
-char *value_resolve_under(const char *folder, const char *path, struct buffer *why);

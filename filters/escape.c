@@ -1,5 +1,6 @@
 #include "filters/escape.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "filters/clean.h"
@@ -163,6 +164,22 @@ void escape_string(struct buffer *output, const char *text)
 	sink_print(escaper_start(&escaper, output, ESCAPE_ONCE), text);
 	escaper_finish(&escaper);
 	buffer_print(output, "\"");
+}
+
+void escape_for_shell(struct buffer *output, const char *text, size_t length)
+{
+	bool is_plain = length > 0;
+
+	for (size_t i = 0; i < length; i++)
+		is_plain &=
+		    isalnum((unsigned char)text[i]) || (text[i] && strchr("_-./=:,+@%{}", text[i]));
+	buffer_print(output, is_plain ? "" : "'");
+	for (size_t i = 0; i < length; i++)
+		if (text[i] == '\'')
+			buffer_print(output, "'\\''");
+		else
+			buffer_append(output, text + i, 1);
+	buffer_print(output, is_plain ? "" : "'");
 }
 
 /* C1 controls, line and paragraph separators, and the marks that set the direction of text. */

@@ -28,6 +28,8 @@ size_t escape_fit(const char *text, size_t length, size_t *room);
 
 /* Appends `text` as a JSON string, with its quotes; NULL gives null. */
 void escape_string(struct buffer *output, const char *text);
+/* Appends `text` as one word of a shell, so that a reader sees where it ends. */
+void escape_for_shell(struct buffer *output, const char *text, size_t length);
 /*
  * Appends `text` as one line that is safe for a terminal: control characters (newline and tab too),
  * marks that reorder text, and invalid bytes are spelt as in C.

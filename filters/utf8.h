@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "filters/sink.h"
 
@@ -17,6 +18,12 @@ struct utf8_character {
 static inline bool utf8_continues(char byte)
 {
 	return (byte & 0xc0) == 0x80;
+}
+
+/* The length of the byte order mark that some editors put first, or 0. */
+static inline size_t utf8_mark_length(const char *text, size_t length)
+{
+	return length >= 3 && memcmp(text, "\ufeff", 3) == 0 ? 3 : 0;
 }
 
 /* The first character of a text that is not empty. */

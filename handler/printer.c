@@ -27,9 +27,8 @@ static bool write_visibly(struct sink *sink, const char *data, size_t length)
 
 	for (const char *end = data + length; data < end; data++) {
 		bool is_layout = *data == '\n' || *data == '\t';
-		bool starts_character = (*data & 0xC0) != 0x80;
 
-		if (is_layout || printer->held.length > MAX_HELD + (starts_character ? 0 : 3))
+		if (is_layout || printer->held.length > MAX_HELD + (utf8_continues(*data) ? 3 : 0))
 			show_held(printer);
 		if (is_layout)
 			putc(*data, printer->file);

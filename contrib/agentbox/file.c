@@ -11,6 +11,7 @@
 
 #include "contrib/agentbox/message.h"
 #include "contrib/agentbox/path.h"
+#include "filters/utf8.h"
 
 enum { READ_AT_ONCE = 16384 };
 
@@ -58,7 +59,7 @@ char *file_read_text(const char *path)
 		fail(EX_CONFIG, "cannot read %s: %s", path, strerror(errno));
 	if (strlen(buffer_text(&contents)) != contents.length)
 		fail(EX_CONFIG, "%s is not UTF-8 text; save it as UTF-8", path);
-	return contents.data + (text_after(contents.data, "\xef\xbb\xbf") ? 3 : 0);
+	return contents.data + utf8_mark_length(contents.data, contents.length);
 }
 
 void file_write(const char *path, const char *text)

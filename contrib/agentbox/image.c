@@ -11,6 +11,7 @@
 #include "contrib/agentbox/file.h"
 #include "contrib/agentbox/message.h"
 #include "contrib/agentbox/path.h"
+#include "filters/hash.h"
 
 enum { MOST_LAYERS = 8 }; /* above the agents: four features, packages, Dockerfile, account */
 
@@ -27,18 +28,18 @@ static uint64_t hash_tree(uint64_t hash, const char *path)
 	struct list names = file_list(path);
 
 	if (file_load(path, &contents))
-		hash = text_hash(hash, contents.data, contents.length);
+		hash = hash_bytes(hash, contents.data, contents.length);
 	buffer_free(&contents);
 	LIST_EACH(name, names)
-		hash = hash_tree(text_hash(hash, name, strlen(name) + 1), path_join(path, name));
+		hash = hash_tree(hash_bytes(hash, name, strlen(name) + 1), path_join(path, name));
 	return hash;
 }
 
 static struct recipe installed(const char *name, struct list arguments)
 {
 	const char *context = path_data(name);
-	const char *inputs = alloc_format("%" PRIx64 "\n%s", hash_tree(TEXT_HASH_START, context),
-	                                  list_join(arguments, "\n"));
+	const char *inputs =
+	    alloc_format("%" PRIx64 "\n%s", hash_tree(0, context), list_join(arguments, "\n"));
 
 	return (struct recipe){name, context, NULL, arguments, text_digest(inputs)};
 }

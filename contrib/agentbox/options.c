@@ -48,7 +48,6 @@ static const struct known *find(const char *argument, enum options_style style)
 /* Returns the last argument that it used. */
 static char **take(struct options *options, const struct known *option, char **argv)
 {
-	struct settings *settings = &options->settings;
 	struct setting setting = {
 	    .key = option->key, .value = option->value, .where = option->name};
 
@@ -60,8 +59,7 @@ static char **take(struct options *options, const struct known *option, char **a
 		setting.value = strchr(*argv, '=') ? strchr(*argv, '=') + 1 : *++argv;
 	if (!setting.value)
 		fail(EX_USAGE, "%s needs %s", option->name, option->argument);
-	settings->items = alloc_resize(settings->items, settings->count + 1, sizeof setting);
-	settings->items[settings->count++] = setting;
+	settings_add(&options->settings, setting);
 	return argv;
 }
 

@@ -15,7 +15,7 @@ struct reader {
 	struct settings settings;
 };
 
-static void add(struct settings *settings, struct setting setting)
+void settings_add(struct settings *settings, struct setting setting)
 {
 	settings->items = alloc_resize(settings->items, settings->count + 1, sizeof setting);
 	settings->items[settings->count++] = setting;
@@ -46,18 +46,19 @@ static void read_value(struct reader *reader, struct setting setting, const yaml
 {
 	if (node->type != YAML_SEQUENCE_NODE) {
 		setting.value = is_blank(node) ? NULL : scalar(reader, node);
-		add(&reader->settings, setting);
+		settings_add(&reader->settings, setting);
 		return;
 	}
 	setting.in_list = true;
-	add(&reader->settings, setting); /* so that the key of an empty list is checked too */
+	settings_add(&reader->settings,
+	             setting); /* so that the key of an empty list is checked too */
 	for (yaml_node_item_t *item = node->data.sequence.items.start;
 	     item < node->data.sequence.items.top; item++) {
 		const yaml_node_t *value = yaml_document_get_node(&reader->document, *item);
 
 		setting.where = where(reader, value);
 		setting.value = scalar(reader, value);
-		add(&reader->settings, setting);
+		settings_add(&reader->settings, setting);
 	}
 }
 
@@ -196,9 +197,9 @@ void settings_remember(const char *repository, const char *key, struct list valu
 
 	for (size_t i = 0; i < old.count; i++)
 		if (!is_of(&old.items[i], repository, key))
-			add(&new, old.items[i]);
+			settings_add(&new, old.items[i]);
 	LIST_EACH(value, values)
-		add(&new, (struct setting){repository, key, value, as_list, NULL});
+		settings_add(&new, (struct setting){repository, key, value, as_list, NULL});
 	file_write(path_resolve(settings_remembered_path()), print_all(new));
 	close(lock);
 }

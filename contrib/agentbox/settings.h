@@ -18,6 +18,7 @@ struct settings {
 	size_t count;
 };
 
+void settings_add(struct settings *, struct setting);
 /* A missing file has none. Bad YAML ends the program. */
 struct settings settings_read(const char *path);
 

@@ -11,6 +11,7 @@
 #include "contrib/agentbox/engine.h"
 #include "contrib/agentbox/file.h"
 #include "contrib/agentbox/message.h"
+#include "filters/hash.h"
 
 enum { PROBE_MS = 15000, QUICK_RETRIES = 60, SLOW_RETRY_SECONDS = 10, READ_AT_ONCE = 65536 };
 enum { ROUND_FOLLOWED, ROUND_BOX_GONE };
@@ -39,7 +40,7 @@ static struct audit open_audit(const char *path)
 		fail(EX_IOERR, "cannot open %s: %s", path, strerror(errno));
 	for (ssize_t length; (length = getline(&line, &room, file)) > 0;) {
 		audit.known = alloc_resize(audit.known, audit.count + 1, sizeof *audit.known);
-		audit.known[audit.count++] = text_hash(TEXT_HASH_START, line, length);
+		audit.known[audit.count++] = hash_bytes(0, line, length);
 	}
 	free(line);
 	fclose(file);
@@ -54,7 +55,7 @@ static void keep_records(const struct audit *audit, struct buffer *pending, size
 	     (end = memchr(pending->data + searched, '\n', pending->length - searched));
 	     searched = 0) {
 		ssize_t length = end + 1 - pending->data;
-		uint64_t hash = text_hash(TEXT_HASH_START, pending->data, length);
+		uint64_t hash = hash_bytes(0, pending->data, length);
 
 		if (!bsearch(&hash, audit->known, audit->count, sizeof hash, compare_hashes) &&
 		    write(audit->descriptor, pending->data, length) != length)

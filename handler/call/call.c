@@ -3,6 +3,7 @@
 #include <bsd/string.h>
 #include <errno.h>
 
+#include "filters/hash.h"
 #include "handler/call/attend.h"
 #include "handler/call/recover.h"
 #include "handler/call/result.h"
@@ -149,8 +150,7 @@ void call_answer(struct bridge *bridge, const struct rpc *rpc)
 	struct buffer edit = {0};
 
 	carry_out(&call);
-	if (!rpc->reply->is_batch)
-		reply_finish(rpc->reply);
+	reply_finish_single(rpc->reply);
 	slots_leave(&call.claim);
 	if (bridge_describe_edit(bridge, &edit))
 		diagnose("%s", buffer_text(&edit));

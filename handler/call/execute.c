@@ -207,8 +207,7 @@ static bool answer(struct call *call, struct capture *capture)
 	if (result.names_run && !is_kept)
 		result_withdraw_id(&result, call, errno);
 	result_send(&result, call);
-	if (!call->rpc->reply->is_batch)
-		reply_finish(call->rpc->reply);
+	reply_finish_single(call->rpc->reply);
 	result_free(&result);
 	return is_kept;
 }

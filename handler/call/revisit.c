@@ -93,8 +93,7 @@ static void answer(struct call *call, struct capture *capture, bool has_waited)
 		              strerror(errno));
 	}
 	result_send(&result, call);
-	if (!call->rpc->reply->is_batch)
-		reply_finish(call->rpc->reply);
+	reply_finish_single(call->rpc->reply);
 	result_free(&result);
 }
 

@@ -1,5 +1,4 @@
 /* cmdbridge check: the file on disk, and what a call of one of its tools would run. */
-#include <ctype.h>
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,29 +24,13 @@ static void print_text(const char *text)
 	buffer_free(&shown);
 }
 
-static bool needs_quotes(const char *word)
-{
-	for (const char *c = word; *c; c++)
-		if (!isalnum((unsigned char)*c) && !strchr("_-./=:,+@%{}", *c))
-			return true;
-	return !*word;
-}
-
-/* Quoted as for a shell, so that one sees where each argument ends. */
 static void print_argv(struct strings argv)
 {
 	struct buffer line = {0};
 
 	for (size_t i = 0; i < argv.count; i++) {
-		const char *quote = needs_quotes(argv.items[i]) ? "'" : "";
-
-		buffer_format(&line, "%s%s", i ? " " : "", quote);
-		for (const char *c = argv.items[i]; *c; c++)
-			if (*c == '\'')
-				buffer_print(&line, "'\\''");
-			else
-				buffer_append(&line, c, 1);
-		buffer_print(&line, quote);
+		buffer_print(&line, i ? " " : "");
+		escape_for_shell(&line, argv.items[i], strlen(argv.items[i]));
 	}
 	print_text(buffer_text(&line));
 	buffer_free(&line);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "filters/alloc.h"
+#include "filters/utf8.h"
 #include "handler/file.h"
 
 enum { MANIFEST_MAX_BYTES = 8 << 20 };
@@ -91,8 +92,7 @@ char *folder_read_file(const char *path)
 		buffer_free(&text);
 		return NULL;
 	}
-	if (strncmp(buffer_text(&text), "\ufeff", 3) == 0)
-		buffer_consume(&text, 3);
+	buffer_consume(&text, utf8_mark_length(text.data, text.length));
 	return buffer_text(&text);
 }
 

@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "filters/alloc.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "filters/utf8.h"
 
 static size_t view(struct lines *lines, off_t offset, const char **data)
 {
@@ -42,7 +41,6 @@ static size_t next_piece(struct source *source, const char **data)
 struct lines *lines_open(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const size_t mark = strlen(BYTE_ORDER_MARK);
 	const char *data;
 
 	if (fd < 0)
@@ -50,8 +48,8 @@ struct lines *lines_open(const char *path)
 	struct lines *lines = alloc_zeroed(1, sizeof *lines);
 	lines->source.next = next_piece;
 	lines->fd = fd;
-	if (view(lines, 0, &data) >= mark && memcmp(data, BYTE_ORDER_MARK, mark) == 0)
-		lines->end = (off_t)mark;
+	size_t length = view(lines, 0, &data);
+	lines->end = (off_t)utf8_mark_length(data, length);
 	return lines;
 }
 

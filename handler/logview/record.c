@@ -1,6 +1,7 @@
 #include "handler/logview/record.h"
 
 #include "filters/alloc.h"
+#include "filters/escape.h"
 #include "handler/logview/moment.h"
 
 #define MEMBER(name) #name, offsetof(struct record, name)
@@ -37,14 +38,8 @@ static void read_argument(struct record *record, struct json_reader *reader, con
 	json_reader_scalar(reader, value);
 	if (arguments->length > MAX_ARGUMENTS)
 		return;
-	bool is_quoted = !value->length || strcspn(buffer_text(value), " '") < value->length;
-	buffer_format(arguments, " %s%s%s", name, *name ? "=" : "", is_quoted ? "'" : "");
-	for (size_t i = 0; i < value->length; i++)
-		if (value->data[i] == '\'')
-			buffer_print(arguments, "'\\''");
-		else
-			buffer_append(arguments, value->data + i, 1);
-	buffer_print(arguments, is_quoted ? "'" : "");
+	buffer_format(arguments, " %s%s", name, *name ? "=" : "");
+	escape_for_shell(arguments, value->data, value->length);
 }
 
 static void read_arguments(struct record *record, struct json_reader *reader)

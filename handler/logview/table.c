@@ -40,7 +40,7 @@ static void add(struct buffer *row, const char *before, const struct buffer *tex
 	if (!length)
 		return;
 	if (length > MAX_PART)
-		for (length = MAX_PART; length && (text->data[length] & 0xC0) == 0x80;)
+		for (length = MAX_PART; length && utf8_continues(text->data[length]);)
 			length--;
 	buffer_print(row, before);
 	escape_for_terminal(row, text->data, length);

@@ -158,3 +158,9 @@ void reply_finish(struct reply *reply)
 	send_text(reply, true);
 	connection_shut(reply->connection);
 }
+
+void reply_finish_single(struct reply *reply)
+{
+	if (!reply->is_batch)
+		reply_finish(reply);
+}

@@ -32,3 +32,5 @@ bool reply_open_stream(struct reply *);
 void reply_notify(struct reply *, const char *notification);
 /* Sends the rest, and shuts the connection. Calling it again does nothing. */
 void reply_finish(struct reply *);
+/* The same unless it is a batch's, so that the client need not wait for the clean-up. */
+void reply_finish_single(struct reply *);

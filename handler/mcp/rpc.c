@@ -1,7 +1,7 @@
 #include "handler/mcp/rpc.h"
 
 #include "filters/escape.h"
-#include "handler/random.h"
+#include "filters/hash.h"
 
 struct rpc_id rpc_id_of(const struct rpc *rpc, const cJSON *value)
 {

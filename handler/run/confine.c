@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "config/path.h"
 #include "filters/alloc.h"
 #include "handler/file.h"
 
@@ -39,13 +40,6 @@ enum {
 static const char *const harmless_devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
                                                "/dev/random", "/dev/urandom", "/dev/tty"};
 
-static bool holds(const char *folder, const char *path)
-{
-	size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-
-	return strncmp(folder, path, length) == 0 && (path[length] == '/' || !path[length]);
-}
-
 /* `path` has no symlinks, and one that has been put there since it was checked is refused. */
 static bool allow(int ruleset, const char *path)
 {
@@ -67,8 +61,8 @@ static bool overlaps(const char *writable, const char *guarded)
 {
 	char real[PATH_MAX];
 
-	return holds(writable, guarded) || !realpath(guarded, real) || holds(writable, real) ||
-	       holds(real, writable);
+	return path_is_under(guarded, writable) || !realpath(guarded, real) ||
+	       path_is_under(real, writable) || path_is_under(writable, real);
 }
 
 /* The agent can often make links in the project, and could aim one anywhere. */
@@ -76,8 +70,8 @@ static bool leaves_project(const char *path, const char *real, const char *proje
 {
 	char real_project[PATH_MAX];
 
-	return holds(project, path) && !strstr(path, "/..") &&
-	       !(realpath(project, real_project) && holds(real_project, real));
+	return path_is_under(path, project) && !path_goes_up(path) &&
+	       !(realpath(project, real_project) && path_is_under(real, real_project));
 }
 
 static bool allow_listed(int ruleset, const char *path, const struct command *command,

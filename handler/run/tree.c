@@ -9,8 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "filters/hash.h"
+#include "filters/uuid.h"
 #include "handler/file.h"
-#include "handler/random.h"
 
 struct process {
 	char state;

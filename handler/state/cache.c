@@ -21,7 +21,7 @@ static void remove_oldest(const struct state *state)
 		table->cache_head = table->cache_tail - CACHE_ENTRIES;
 		return;
 	}
-	if (random_is_uuid(oldest->id))
+	if (uuid_is_valid(oldest->id))
 		capture_remove(state, oldest->id);
 	table->cache_head++;
 }

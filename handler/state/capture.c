@@ -160,7 +160,7 @@ bool capture_measure(const struct state *state, const char *name, struct cache_e
 	struct stat status;
 
 	strlcpy(entry->id, name, sizeof entry->id);
-	if (!random_is_uuid(entry->id) || strcmp(name, name_of(entry->id, RUN_FILE).text) != 0)
+	if (!uuid_is_valid(entry->id) || strcmp(name, name_of(entry->id, RUN_FILE).text) != 0)
 		return false;
 	for (int file = 0; file < FILES; file++) {
 		if (fstatat(state->runs, name_of(entry->id, file).text, &status, 0) < 0)

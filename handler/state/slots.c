@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "filters/hash.h"
 #include "handler/state/locks.h"
 
 /* Twice the largest request. Notes lie past the mapped part of the file, which is sparse there. */

@@ -6,7 +6,7 @@ bool run_sanitize(struct run *run)
 {
 	run->command[sizeof run->command - 1] = '\0';
 	run->reason[sizeof run->reason - 1] = '\0';
-	return random_is_uuid(run->id) && run->outcome < OUTCOMES && run->started >= 0 &&
+	return uuid_is_valid(run->id) && run->outcome < OUTCOMES && run->started >= 0 &&
 	       run->ended >= 0;
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "filters/alloc.h"
+#include "filters/utf8.h"
 #include "handler/file.h"
 #include "handler/state/state.h"
 
@@ -15,10 +16,9 @@ enum { TOKEN_DIGITS = 64, TOKEN_MAX = 4096 };
 /* Drops what an editor adds around the token. What is left must fit in a header. */
 static const char *tidy(const char *text, const char *source, struct buffer *error)
 {
-	static const char bom[] = "\xef\xbb\xbf", space[] = " \t\r\n";
+	static const char space[] = " \t\r\n";
 
-	if (strncmp(text, bom, strlen(bom)) == 0)
-		text += strlen(bom);
+	text += utf8_mark_length(text, strlen(text));
 	text += strspn(text, space);
 
 	int length = 0;
