@@ -3,8 +3,7 @@
 
 #include "config/policy.h"
 
-/* Starts the argv with the entry's "command", its placeholders filled. Needs the invocation's cwd.
- */
+/* Starts the argv with "command", its placeholders filled. Needs the invocation's cwd. */
 bool argv_fill(const struct command *, const cJSON *arguments, struct invocation *,
                struct buffer *refusal);
 /* Appends the caller's `args`. */

@@ -35,6 +35,5 @@ bool policy_admit(const struct command *, const cJSON *arguments, struct invocat
                   struct buffer *refusal);
 void invocation_free(struct invocation *);
 
-/* Whether a call's parameter of this name has a meaning of its own, so that no param may take it.
- */
+/* Whether the bridge has a parameter of this name, so that no param may take it. */
 bool policy_reserves(const char *name);

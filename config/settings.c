@@ -87,8 +87,7 @@ static const char *under(const char *folder, const char *path)
 	return alloc_format("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
 }
 
-/* Resolves the folder but not the file, which may be a link: entries are relative to where it is.
- */
+/* Not the file itself, which may be a link: entries are relative to where it stands. */
 static const char *with_real_folder(const char *path)
 {
 	const char *name = strrchr(path, '/') + 1;

@@ -13,8 +13,7 @@ struct bridge {
 
 /* Loads the token, if the settings ask for one. */
 bool bridge_load_token(struct bridge *, struct buffer *error);
-/* Makes sure that the state is sound and that the snapshot is the one in force. Cheap when they
- * are. */
+/* Makes the state sound and the snapshot the one in force. Cheap when they already are. */
 bool bridge_refresh(struct bridge *, struct buffer *error);
 /* Puts the commands file in force. On failure, what was in force stays so. */
 bool bridge_reload(struct bridge *, struct buffer *error);

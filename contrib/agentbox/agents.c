@@ -58,8 +58,7 @@ int agent_update(const struct agent *agent, struct box *box)
 	struct config *config = &box->config;
 	const char *pinned = agent == agents ? config->claude_version : config->codex_version;
 
-	/* The image's npm knows the registry that the build will use, and the host may have none.
-	 */
+	/* The image's npm knows the build's registry, and the host may have no npm. */
 	engine_require();
 	struct list ask = ENGINE("run", "--rm", "--network", "bridge", "--entrypoint", "npm",
 	                         image_agents(config, false), "view", agent->package, "version");

@@ -6,8 +6,7 @@
 #include "contrib/agentbox/message.h"
 #include "contrib/agentbox/path.h"
 
-/* Many projects have a service of the same name, so it counts only if it was started in `folder`.
- */
+/* Many projects share service names, so one counts only if it was started in `folder`. */
 static const cJSON *find_service(const cJSON *candidates, const char *folder)
 {
 	const cJSON *container, *best = NULL;

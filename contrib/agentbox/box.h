@@ -5,8 +5,7 @@
 #include "contrib/agentbox/options.h"
 
 struct box {
-	const char
-	    *name; /* of its container, and the start of its other containers' and volumes' */
+	const char *name; /* of its container; its other parts' names start with it */
 	struct repository repository;
 	struct config config;
 	struct options options;

@@ -39,8 +39,7 @@ static bool user_agrees(const struct server *server, const char *commands, bool 
 	return server->box->options.yes || confirm("Allow these commands?");
 }
 
-/* An edit that the user does not agree to, or that is broken, leaves the earlier commands in force.
- */
+/* An edit that is declined or broken leaves the earlier commands in force. */
 static const char *choose_commands(const struct server *server)
 {
 	struct buffer reason = {0};

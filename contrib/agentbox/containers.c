@@ -26,8 +26,8 @@ static void add_environment(struct list *argv, const struct box *box)
 	const char *home = path_home();
 
 	add_variable(argv, "HOME", home);
-	add_variable(argv, "IS_SANDBOX",
-	             "1"); /* without it Claude Code refuses full autonomy to root */
+	/* Without it Claude Code refuses full autonomy to root. */
+	add_variable(argv, "IS_SANDBOX", "1");
 	if (!box->config.share_host_state || box->config.volume)
 		add_variable(argv, "CLAUDE_CONFIG_DIR", path_join(home, ".claude"));
 	add_variable(argv, "CODEX_HOME", path_join(home, ".codex"));
@@ -242,8 +242,7 @@ static bool can_reuse(const struct box *box, const struct mounts *mounts, const 
 	const char *occupants = box_occupants(box);
 	if (occupants && !why && !asks_for_a_shape(&box->options)) {
 		say("joining %s in a box that was made with other options, settings or images; "
-		    "--reset "
-		    "recreates it",
+		    "--reset recreates it",
 		    occupants);
 		return true;
 	}
@@ -256,8 +255,7 @@ struct capture containers_survey(const struct box *box)
 	struct list argv = ENGINE("inspect", box->name);
 
 	list_extend(&argv, companions(box));
-	/* Only an image that the user names is changed by others than agentbox, and asking takes
-	 * time. */
+	/* Asking takes time, and only an image that the user names can change behind our back. */
 	if (box->config.image)
 		list_add(&argv, box->config.image);
 	return process_begin(argv, PROCESS_NOTHING);

@@ -11,6 +11,5 @@ struct capture containers_survey(const struct box *);
 void containers_ensure(const struct box *, const struct mounts *, struct capture survey);
 /* Ends the program if something is running in the box, unless the user agrees to end that. */
 void containers_require_consent(const struct box *, const char *occupants, const char *why);
-/* Removes all but stored work and the records. Needs only the box's name. False if there was none.
- */
+/* Removes all but stored work and records, by name alone. False if there was no box. */
 bool containers_remove(const struct box *);

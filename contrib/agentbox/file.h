@@ -7,8 +7,7 @@
 
 enum { FILE_LARGEST = 16 << 20 };
 
-/* False, with errno set, unless it is a regular file of at most FILE_LARGEST bytes. Never blocks.
- */
+/* Never blocks. False, with errno set, unless it is a regular file within FILE_LARGEST. */
 bool file_load(const char *path, struct buffer *contents);
 /* The text, or NULL where file_load() fails. */
 char *file_read(const char *path);

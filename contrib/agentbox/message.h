@@ -1,5 +1,4 @@
-/* What agentbox tells the user: one line on standard error, safe for a terminal whatever it quotes.
- */
+/* What agentbox tells the user: one line on standard error, safe for a terminal. */
 #pragma once
 
 #include <stdbool.h>

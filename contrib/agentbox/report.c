@@ -97,8 +97,7 @@ static void print_commits(const struct box *box, FILE *out)
 		fprintf(out, "  and %zu more\n", commits.count - MOST_COMMITS_SHOWN);
 }
 
-/* A line for each call, as "TOOL: OUTCOME". A server that was there before has older records too.
- */
+/* "TOOL: OUTCOME" for each call. A server that was there before has older records too. */
 static struct list read_calls(const char *path, time_t began, off_t offset)
 {
 	FILE *audit = fopen(path, "r");

@@ -38,8 +38,7 @@ static void follow_git_file(struct repository *repository, const char *file)
 	if (worktree.status != 0 || !text_equal(follow(git_dir, worktree.output), repository->root))
 		fail(EX_DATAERR,
 		     "%s names %s, which does not point back; if that is right, run git worktree "
-		     "repair "
-		     "or set core.worktree there",
+		     "repair or set core.worktree there",
 		     file, git_dir);
 }
 
@@ -98,8 +97,7 @@ struct list repository_git(const struct repository *repository, struct list argu
 	                        "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c",
 	                        "log.showSignature=false");
 
-	/* The first overrides a planted commondir. The second stops the fetch of a missing object.
-	 */
+	/* These override a planted commondir, and stop the fetch of a missing object. */
 	setenv("GIT_COMMON_DIR", repository->common, 1);
 	setenv("GIT_ALLOW_PROTOCOL", "none", 1);
 	list_extend(&argv, arguments);

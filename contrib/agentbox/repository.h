@@ -20,8 +20,7 @@ struct repository repository_find(void);
 bool repository_worktree_has(const char *root, const char *path);
 /* Whether a box for this repository can write to `path`, or redirect it. */
 bool repository_contains(const struct repository *, const char *path);
-/* An argv for git that runs nothing which the repository names. Never use it to read the worktree.
- */
+/* An argv for git that runs nothing which the repository names. Not for reading the worktree. */
 struct list repository_git(const struct repository *, struct list arguments);
 /* The last value of a key, in lower case, in git's configuration, or NULL. */
 const char *repository_setting(const struct repository *, const char *key);

@@ -48,8 +48,7 @@ const cJSON *server_app(const struct server *server)
 	if (!app)
 		fail(EX_UNAVAILABLE,
 		     "no container, and no Compose service of this repository, is running as '%s'; "
-		     "start "
-		     "it, or launch with --no-bridge",
+		     "start it, or launch with --no-bridge",
 		     server->name);
 	return app;
 }
@@ -90,8 +89,7 @@ void server_install(const struct server *server, const cJSON *app, const char *n
 	const char *scratch = server_record(server, alloc_format("copy-%ld", (long)getpid()));
 	const char *copy = path_join(scratch, path_name(server->folder));
 
-	/* Whoever ends up owning these, the server's user must be able to read them and fill "run".
-	 */
+	/* Whoever owns these, the server's user must be able to read them and fill "run". */
 	file_remove_tree(scratch);
 	file_write(path_join(copy, name), json);
 	file_make_folder(path_join(copy, "run"));

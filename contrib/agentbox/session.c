@@ -33,8 +33,7 @@ void session_prepare(const struct box *box, const char *preset, bool is_agent)
 	bool is_warm = file_exists(box_record(box, "id"));
 	struct mounts mounts;
 
-	/* A first launch checks before it makes even a lock; a warm one, while the engine answers.
-	 */
+	/* A first launch checks before it makes a lock; a warm one, while the engine answers. */
 	if (!is_warm) {
 		mounts = mounts_plan(box);
 		engine_require();
@@ -62,8 +61,7 @@ static struct list exec_argv(bool wants_terminal)
 {
 	struct list argv = ENGINE("exec", "--interactive");
 
-	/* The host's TERM may be unknown in the box, and the engine's own keys would swallow
-	 * Ctrl-P. */
+	/* The box may not know the host's TERM, and the engine's keys would swallow Ctrl-P. */
 	if (wants_terminal && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
 		LIST_ADD(&argv, "--tty", "--detach-keys", "ctrl-^,ctrl-^,ctrl-^");
 	LIST_ADD(&argv, "--env", "TERM=xterm-256color", "--env", "COLORTERM");
@@ -77,8 +75,7 @@ static void end_client(int number)
 		kill(client, SIGTERM);
 }
 
-/* The engine leaves a command running when its client dies, and an agent must not work on unseen.
- */
+/* The engine leaves a command running when its client dies, but no agent may work unseen. */
 static int run_attached(const struct box *box, struct list argv, const char *id)
 {
 	const int endings[] = {SIGHUP, SIGINT, SIGTERM};

@@ -1,5 +1,4 @@
-/* The YAML of a configuration file, as a flat run of settings that know nothing of their meaning.
- */
+/* The YAML of a configuration file, as a flat run of settings with no meaning yet. */
 #pragma once
 
 #include "contrib/agentbox/text.h"
@@ -22,8 +21,7 @@ void settings_add(struct settings *, struct setting);
 /* A missing file has none. Bad YAML ends the program. */
 struct settings settings_read(const char *path);
 
-/* What commands store for later launches. It is kept apart, so that config.yaml is never rewritten.
- */
+/* What commands store for later launches, kept apart so that config.yaml is never rewritten. */
 char *settings_remembered_path(void);
 /* Replaces one key's values there. `repository` may be NULL. */
 void settings_remember(const char *repository, const char *key, struct list values, bool as_list);

@@ -163,8 +163,7 @@ void finder_search(struct finder *finder, const char *block, size_t length)
 			size_t from = start;
 
 			start = search_tracks(finder, block, start, length);
-			/* Counted a little cheap, so that going line by line is tried again in
-			 * time. */
+			/* Counted cheap, so that line by line gets another try. */
 			finder->effort += (start - from) / BYTES_PER_EFFORT - (start - from) / 256;
 		} else if (finder->use_prefilter) {
 			size_t stop = prefilter_skip(&finder->prefilter, block, start, length);

@@ -26,8 +26,7 @@ struct sed_command {
 	size_t block_end; /* for {, the index of the command after its } */
 	enum { SED_BEFORE_RANGE, SED_IN_RANGE, SED_AFTER_RANGE } range;
 
-	/* For s. In the replacement, a backslash comes before a group's digit or another backslash.
-	 */
+	/* For s. The replacement's backslashes come before a digit or another backslash. */
 	struct sed_pattern pattern;
 	struct buffer replacement;
 	size_t span_count;

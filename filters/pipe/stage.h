@@ -87,8 +87,7 @@ bool stage_work(struct stage *, size_t bytes);
 void stage_stop(struct stage *);
 void stage_fail(struct stage *, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The functions of filters/pattern/pattern.h, within the pipe's limits. A failure fails the pipe.
- */
+/* Those of filters/pattern/pattern.h, within the pipe's limits. A failure fails the pipe. */
 struct pattern *stage_compile(struct stage *, struct buffer *source, struct pattern_options,
                               struct buffer *error);
 struct pattern_lines stage_find_lines(struct stage *, struct pattern *, const char *block,

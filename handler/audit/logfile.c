@@ -52,8 +52,7 @@ static bool has_byte(int fd, off_t offset, char expected)
 	return pread(fd, &byte, 1, offset) == 1 && byte == expected;
 }
 
-/* The writer of this record was killed. If it got to the end, it counts; otherwise it is taken
- * back. */
+/* This record's writer was killed. A whole one counts; a torn one is taken back. */
 static void settle(struct logfile *log, struct append *append)
 {
 	off_t start = (off_t)append->offset;

@@ -15,8 +15,7 @@ void attend_start(struct call *call)
 	call->next_tick = clock_now() + FIRST_TICK_MS;
 	call->patience =
 	    invocation->wait < 0 || invocation->stop ? NEVER : clock_after(invocation->wait);
-	/* Only agents send a token. A script must never take a running command for a passing one.
-	 */
+	/* Only agents send a token: a script could take "running" for a pass. */
 	if (call->progress_token.text && !invocation->stop)
 		call->patience = clock_earlier(
 		    call->patience, clock_after(call->bridge->snapshot.commands->max_wait));

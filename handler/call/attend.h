@@ -1,5 +1,4 @@
-/* Looks after the caller while a call waits: for its lock, for its command, or for another's run.
- */
+/* Looks after the caller while a call waits: for its lock, its command or another's run. */
 #pragma once
 
 #include "handler/call/call.h"

@@ -1,5 +1,4 @@
-/* A tools/call, from its arguments to its audit record. The files of this folder share `struct
- * call`. */
+/* A tools/call, from its arguments to its audit record: what this folder's files share. */
 #pragma once
 
 #include "handler/audit/audit.h"

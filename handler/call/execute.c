@@ -151,8 +151,7 @@ static bool conclude(struct call *call, struct capture *capture)
 	bool is_named = run->outcome != OUTCOME_BUSY || call->is_answered;
 
 	run->ended = clock_wall();
-	/* Output that would die with us must not pass for none: the run is then an interrupted one.
-	 */
+	/* Output that would die with us must not pass for none: that run is interrupted. */
 	if (capture->is_stored || !capture_size(capture))
 		slots_save(&call->claim, run);
 
@@ -162,15 +161,13 @@ static bool conclude(struct call *call, struct capture *capture)
 	if (!logged) {
 		int cause = errno;
 
-		/* The slot stays, with the output, so that the run is logged when that is possible.
-		 */
+		/* The slot and the output stay, so that the run can be logged later. */
 		if (capture_store(capture))
 			slots_save(&call->claim, run);
 		run->outcome = OUTCOME_RUNNING;
 		run_end(run, OUTCOME_FAILED,
 		        "The audit log cannot be written: %s. The result of '%s' is withheld, and "
-		        "nothing "
-		        "runs until the bridge's operator mends that.",
+		        "nothing runs until the bridge's operator mends that.",
 		        strerror(cause), run->command);
 		run->has_exit_code = false;
 	}

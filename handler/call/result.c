@@ -140,7 +140,6 @@ static void explain_no_output(struct result *result, const struct run *run)
 {
 	if (run->has_exit_code)
 		buffer_format(&result->error, "\nThe command's exit code was %d.", run->exit_code);
-
 	result->names_run = true;
 }
 

@@ -1,5 +1,4 @@
-/* The subcommands. Each gets argv from its own name on, less the settings, and returns the exit
- * status. */
+/* The subcommands. Each gets argv from its own name on, less the settings. */
 #pragma once
 
 #include "config/settings.h"

@@ -61,8 +61,7 @@ int cli_init(const struct settings *settings, int argc, char **argv)
 	if (!plan.count)
 		errx(EXIT_FAILURE,
 		     "found nothing to run in a Python, Node, Go, Rust, Make or CMake project "
-		     "here. Change "
-		     "to the project's folder, or write %s yourself, as in\n"
+		     "here. Change to the project's folder, or write %s yourself, as in\n"
 		     "{\"commands\": {\"test\": {\"command\": [\"./run-tests\"]}}}",
 		     path);
 	const struct buffer *text = plan_finish(&plan);

@@ -33,8 +33,7 @@ extern const struct http_refusal http_body_too_large;
 
 /* The length of the head at the start of `text`, with its empty line; 0 if it has not all come. */
 size_t http_head_length(const char *text, size_t length);
-/* Each returns NULL unless it refuses. This one cuts `text` into the strings that `head` points at.
- */
+/* Each returns NULL unless it refuses. This one cuts `text` into the strings of `head`. */
 const struct http_refusal *http_parse_head(char *text, size_t length, struct http_head *head);
 /* Call again with the same `text`, grown, until `is_done`. */
 const struct http_refusal *http_parse_chunks(char *text, size_t length, struct http_chunks *);

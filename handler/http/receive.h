@@ -1,5 +1,4 @@
-/* Reads one request from a connection, within its deadlines. Each returns NULL unless it refuses.
- */
+/* Reads one request, within its deadlines. Each returns NULL unless it refuses. */
 #pragma once
 
 #include "handler/http/connection.h"

@@ -72,8 +72,7 @@ static struct scripts read_scripts(const cJSON *package)
 	cJSON_ArrayForEach(script, listed) {
 		if (!script->string || !cJSON_IsString(script))
 			continue;
-		/* `npm init` writes a test that only complains, and "check" is as often the types.
-		 */
+		/* `npm init` writes a test that only complains; "check" may be the types. */
 		bool is_useful = !strstr(script->valuestring, "no test specified") &&
 		                 strcmp(script->string, "check") != 0;
 		scripts_add(&scripts, script->string, strlen(script->string), script->valuestring,

@@ -111,8 +111,8 @@ static const char *objection_to_text(struct trail *trail, const char *text)
 		for (size_t i = 0; i < COUNT(endless_options); i++)
 			if (strcmp(word, endless_options[i]) == 0)
 				objection = endless_options[i];
-		follow(trail,
-		       strncmp(word, "npm:", 4) == 0 ? word + 4 : word); /* concurrently's form */
+		/* concurrently writes npm:NAME. */
+		follow(trail, strncmp(word, "npm:", 4) == 0 ? word + 4 : word);
 	}
 	free(words);
 	return objection;

@@ -9,8 +9,7 @@
 
 enum { MAX_DEPTH = 3 };
 
-/* The first to find a role in a folder gets its plain name. Make is last: it mostly wraps another.
- */
+/* The first to find a role gets its plain name. Make is last: it mostly wraps another. */
 static const struct {
 	const char *kind;
 	detector *detect;

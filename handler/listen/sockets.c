@@ -42,8 +42,7 @@ int sockets_count_passed(void)
 
 static void add(struct sockets *sockets, int fd)
 {
-	/* Accepted connections inherit it. An event must not wait for the one before to be acked.
-	 */
+	/* Connections inherit it. An event must not wait for the last one's ack. */
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 	sockets->fds[sockets->count++] = fd;

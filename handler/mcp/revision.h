@@ -3,8 +3,7 @@
 
 #include "handler/mcp/rpc.h"
 
-/* Sets `is_stateless`, and checks the request against its revision. If false, it has been refused.
- */
+/* Sets `is_stateless`, and checks the request against its revision. False once refused. */
 bool revision_admit(struct rpc *);
 /* The revision that answers an `initialize` for this one, which may be NULL. */
 const char *revision_negotiate(const char *requested);

@@ -140,8 +140,7 @@ int confine_prepare(const struct command *command, const struct settings *settin
 #define RETURN_IF(test, value, action) BPF_JUMP(BPF_JMP | (test), value, 0, 1), RETURN(action)
 #define RETURN_UNLESS(value, action) BPF_JUMP(BPF_JMP | BPF_JEQ, value, 1, 0), RETURN(action)
 
-/* Landlock can block only TCP. Other ABIs and io_uring would be ways round a filter on socket(2).
- */
+/* Landlock blocks only TCP. Other ABIs and io_uring would get round a filter on socket(2). */
 static bool close_network(void)
 {
 	enum { X32_CALLS = 0x40000000, ABSENT = SECCOMP_RET_ERRNO | ENOSYS };

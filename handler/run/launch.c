@@ -121,8 +121,7 @@ static const char *execute(const struct child *child)
 
 	if (setsid() < 0 || !redirect(child->outputs))
 		return "set up its input and output";
-	/* After setsid: a tagged process is killed with its group, which until now was the
-	 * listener's. */
+	/* Not before setsid: a tagged process is killed with its whole group. */
 	tree_tag_self(child->run_id);
 	if (launch->account && !become(launch->account))
 		return "change to its user";
@@ -153,8 +152,7 @@ pid_t launch_start(const struct launch *launch, const char *run_id, const int ou
                    struct buffer *error)
 {
 	volatile struct child child = {launch, run_id, outputs, getpid(), NULL, 0};
-	/* posix_spawn can set no limit, user or confinement, and fork would copy the page tables.
-	 */
+	/* posix_spawn sets no limit, user or confinement, and fork copies the page tables. */
 	pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
 
 	if (pid == 0)

@@ -15,8 +15,7 @@ struct launch {
 	int ruleset;             /* -1 without `confine` */
 };
 
-/* Checks all that can be checked before the lock is taken. Call launch_free() whatever it returns.
- */
+/* Checks all that it can before the lock is taken. Needs launch_free() even on failure. */
 bool launch_prepare(struct launch *, const struct command *, const struct invocation *,
                     const struct settings *, struct buffer *error);
 /* The command's pid, which also leads its session; or -1 with `error` set. */

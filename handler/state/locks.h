@@ -14,8 +14,7 @@ enum section { SECTION_TABLE, SECTION_RECOVERY, SECTION_SNAPSHOT };
 bool locks_enter(const struct state *, enum section);
 void locks_leave(const struct state *, enum section);
 
-/* A command's named lock. The table decides whose turn it is; this holds even if the table is lost.
- */
+/* A command's named lock. The table says whose turn it is; this holds if the table is lost. */
 bool locks_take_name(const struct state *, uint64_t name, bool shared);
 void locks_drop_name(const struct state *, uint64_t name);
 

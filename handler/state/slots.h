@@ -20,8 +20,7 @@ struct obstacle {
 /* Takes a slot like `model`. `note` is kept for whoever must log the call if this process dies. */
 bool slots_claim(const struct state *, const struct slot *model, const struct buffer *note,
                  struct claim *, struct buffer *error);
-/* Takes the lock if no earlier call holds or wants it. Without `stay`, a failure leaves the queue.
- */
+/* Takes the lock unless an earlier call holds or wants it. Only `stay` keeps a place in line. */
 bool slots_try_lock(struct claim *, bool stay, struct obstacle *);
 /* Saves how the run ended, for the same reader as the note. */
 void slots_save(const struct claim *, const struct run *);

@@ -1,5 +1,4 @@
-/* The configuration in force: a copy in the state directory, so that an edit alone changes nothing.
- */
+/* The configuration in force: a private copy, so that an edit alone changes nothing. */
 #pragma once
 
 #include "config/commands.h"

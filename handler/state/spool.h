@@ -26,8 +26,7 @@ bool spool_adopt(struct spool *, int fd);
 /* Makes spool_data() valid for all `size` bytes, until the next append. */
 bool spool_map(struct spool *);
 const char *spool_data(const struct spool *);
-/* Writes the mapped bytes from `start` to `end`, in constant memory. False if the sink had enough.
- */
+/* Writes the mapped bytes from `start` to `end`, in constant memory, until the sink is full. */
 typedef bool spool_feeder(const struct spool *, uint64_t start, uint64_t end, struct sink *);
 spool_feeder spool_feed;
 /* Cuts no line, however long, so that a filter need not copy one to see it whole. */

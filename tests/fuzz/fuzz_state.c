@@ -1,5 +1,4 @@
-/* A damaged table and .run file, through all that reads them. A new call must always get its lock.
- */
+/* A damaged table and .run file, through all their readers. A new call must get its lock. */
 #include <assert.h>
 #include <fcntl.h>
 #include <ftw.h>
