@@ -272,6 +272,12 @@ class Bridge(Client):
     def handlers(self):
         return {pid for pid in self.site.processes() if pid != self.process.pid and is_cmdbridge(pid)}
 
+    def handler_beside(self, gate):
+        """The one handler other than the gate's, once those of earlier calls have exited."""
+        return until(
+            lambda: len(others := self.handlers() - {gate.handler()}) == 1 and others.pop(), "a handler"
+        )
+
     def stop(self, number=signal.SIGTERM):
         """Signals the listener alone, and returns its exit status."""
         self.process.send_signal(number)

@@ -100,8 +100,7 @@ def test_killed_waiter_leaves_the_run_alone_and_is_logged(site, listen):
     cache_id = started.result()["cache_id"]
     waiter = bridge.begin("hold", PROGRESS, cache_id=cache_id, pipe="grep doomed")
     waiter.event()
-    (handler,) = bridge.handlers() - {gate.handler()}
-    kill(handler)
+    kill(bridge.handler_beside(gate))
     assert_no_success(waiter)
     gate.open(3)
     assert bridge.call("hold", cache_id=cache_id)["exit_code"] == 3

@@ -135,7 +135,7 @@ def test_killed_waiter_does_not_hold_up_the_queue(site, serve):
     bridge = serve({"hold": held(queue=60)})
     running = bridge.hold()
     _doomed, doomed_gate = enqueue(bridge, "hold", "doomed")
-    (waiter,) = bridge.handlers() - {running[1].handler()}
+    waiter = bridge.handler_beside(running[1])
     last = enqueue(bridge, "hold", "last")
     kill(waiter)
     finish(*running)

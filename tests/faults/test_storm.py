@@ -102,9 +102,8 @@ def assert_no_file_leaked(site, bridge):
 
 def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, serve):
     bridges = [serve(COMMANDS), site.listen("socat")]
-    bridges[0].tools()
-    until(lambda: not children(bridges[0].process.pid))
-    descriptors = os.listdir(f"/proc/{bridges[0].process.pid}/fd")
+    server = bridges[0].process.pid
+    descriptors = os.listdir(f"/proc/{server}/fd")
     done, began = threading.Event(), time.monotonic()
     with ThreadPoolExecutor(CLIENTS + 1) as pool:
         killer = pool.submit(kill_handlers, *bridges, done)
@@ -131,7 +130,6 @@ def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, se
     assert all(answered[number]["stdout"].startswith(f"{number}\n") for number in passed)
     assert not [number for number in ran if outcomes[number] == "busy"]
     assert counts["interrupted"] and CALLS - len(answered) <= killer.result()
-    assert os.listdir(f"/proc/{bridges[0].process.pid}/fd") == descriptors
-    assert not children(bridges[0].process.pid)
+    until(lambda: not children(server) and os.listdir(f"/proc/{server}/fd") == descriptors, "an idle server")
     assert_no_file_leaked(site, bridges[0])
     assert not wrong
