@@ -49,28 +49,44 @@ const char *commands_folder_in_app(const struct box *box, const cJSON *app, cons
 	return inside;
 }
 
-/* An absolute cwd is the host's if it is in the repository, and otherwise the container's own. */
-static const char *map_cwd(const struct box *box, const cJSON *app, const char *folder,
-                           const char *cwd)
+/* An absolute path is the host's if it is in the repository, or else the container's own: NULL. */
+static const char *on_host(const struct box *box, const cJSON *app, const char *folder,
+                           const char *path)
 {
 	const struct repository *repository = &box->repository;
-	const char *on_host = path_absolute(folder, *cwd == '~' ? path_join(".", cwd) : cwd);
+	const char *place = path_absolute(folder, path);
 
-	if (*cwd != '/' || path_within(on_host, repository->root))
-		return commands_folder_in_app(box, app, on_host);
-	if (!path_within(on_host, repository->project))
-		on_host = app_path_outside(box, app, on_host);
+	if (*path != '/' || path_within(place, repository->root))
+		return place;
+	if (!path_within(place, repository->project))
+		place = app_path_outside(box, app, place);
 	/* It names the main worktree, but the agent is changing another. */
-	if (path_within(on_host, repository->project) && !path_within(on_host, repository->root))
-		return commands_folder_in_app(
-		    box, app, path_move(on_host, repository->project, repository->root));
-	return alloc_copy(cwd);
+	if (path_within(place, repository->project) && !path_within(place, repository->root))
+		return path_move(place, repository->project, repository->root);
+	return NULL;
+}
+
+/* With `may_be_covered`, a volume of the app's own may lie over it, as often over node_modules. */
+static void map_path(const struct box *box, const cJSON *app, const char *folder, cJSON *node,
+                     bool may_be_covered)
+{
+	const char *path = json_text(node);
+	/* What is malformed is left for cmdbridge to refuse. */
+	const char *place = *path && *path != '~' ? on_host(box, app, folder, path) : NULL;
+	const char *seen = place;
+
+	if (!place)
+		return;
+	while (may_be_covered && !app_path_inside(box, app, seen) &&
+	       path_within(path_parent(seen), box->repository.root))
+		seen = path_parent(seen);
+	node->valuestring = path_move(place, seen, commands_folder_in_app(box, app, seen));
 }
 
 char *commands_for_app(const struct box *box, const cJSON *app, const char *loaded)
 {
 	const char *folder = path_parent(text_before(loaded, "\n"));
-	cJSON *json = cJSON_Parse(strchr(loaded, '\n')), *entry;
+	cJSON *json = cJSON_Parse(strchr(loaded, '\n')), *entry, *path;
 	const cJSON *entries = JSON(json, "commands");
 
 	if (!app_sees_worktree(box, app))
@@ -78,15 +94,17 @@ char *commands_for_app(const struct box *box, const cJSON *app, const char *load
 	if (!path_within(folder, box->repository.root))
 		folder = box->repository.root;
 	cJSON_ArrayForEach(entry, entries) {
-		const cJSON *cwd = JSON(entry, "cwd");
+		const cJSON *writable = JSON(entry, "confine", "write");
 
-		/* What is malformed is left for cmdbridge to refuse. */
-		if (!cJSON_IsObject(entry) || *entry->string == '_' ||
-		    (cwd && !cJSON_IsString(cwd)))
+		if (!cJSON_IsObject(entry) || *entry->string == '_')
 			continue;
-		const char *mapped = map_cwd(box, app, folder, json_text(cwd));
-		cJSON_DeleteItemFromObjectCaseSensitive(entry, "cwd");
-		cJSON_AddStringToObject(entry, "cwd", mapped);
+		if (cJSON_IsNull(JSON(entry, "cwd")))
+			cJSON_DeleteItemFromObjectCaseSensitive(entry, "cwd");
+		if (!JSON(entry, "cwd"))
+			cJSON_AddStringToObject(entry, "cwd", ".");
+		map_path(box, app, folder, cJSON_GetObjectItemCaseSensitive(entry, "cwd"), false);
+		cJSON_ArrayForEach(path, writable)
+			map_path(box, app, folder, path, true);
 	}
 	return cJSON_Print(json);
 }

@@ -11,7 +11,7 @@
  * be read.
  */
 char *commands_load(const char *path, struct buffer *reason);
-/* The JSON with each cwd as `app` sees it. Ends the program if it does not see this worktree. */
+/* The JSON with each path as `app` sees it. Ends the program if it does not see this worktree. */
 char *commands_for_app(const struct box *, const cJSON *app, const char *loaded);
 /* Where `app` sees a folder of the worktree. Ends the program if it does not. */
 const char *commands_folder_in_app(const struct box *, const cJSON *app, const char *folder);

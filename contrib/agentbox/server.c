@@ -109,8 +109,14 @@ void server_check(const struct server *server, const cJSON *app)
 
 	server_install(server, app, path_name(candidate),
 	               commands_for_app(server->box, app, server->commands));
-	engine_do(plainly(server, app, LIST("check", "--commands-file", candidate)),
-	          alloc_format("use %s in %s", server->file, engine_name(app)));
+	struct outcome checked = process_capture(
+	    plainly(server, app, LIST("check", "--commands-file", candidate)), NULL);
+
+	/* A line of the copy is not that line of the user's file, so only the key is named. */
+	const char *place = text_after(checked.errors, alloc_format("cmdbridge: %s:", candidate));
+	if (place)
+		checked.errors = alloc_copy(place + strspn(place, "0123456789: "));
+	process_require(checked, alloc_format("use %s in %s", server->file, engine_name(app)));
 }
 
 static const char *token_of(const struct server *server, const cJSON *app)

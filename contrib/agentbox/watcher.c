@@ -28,6 +28,12 @@ static int compare_hashes(const void *left, const void *right)
 	return memcmp(left, right, sizeof(uint64_t));
 }
 
+static void append(const struct audit *audit, const char *data, ssize_t length)
+{
+	if (write(audit->descriptor, data, length) != length)
+		fail(EX_IOERR, "cannot add to the audit log: %s", strerror(errno));
+}
+
 static struct audit open_audit(const char *path)
 {
 	struct audit audit = {open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600),
@@ -35,13 +41,18 @@ static struct audit open_audit(const char *path)
 	FILE *file = fopen(path, "r");
 	char *line = NULL;
 	size_t room;
+	bool is_torn = false;
 
 	if (audit.descriptor < 0 || !file)
 		fail(EX_IOERR, "cannot open %s: %s", path, strerror(errno));
 	for (ssize_t length; (length = getline(&line, &room, file)) > 0;) {
 		audit.known = alloc_resize(audit.known, audit.count + 1, sizeof *audit.known);
 		audit.known[audit.count++] = hash_bytes(0, line, length);
+		is_torn = line[length - 1] != '\n';
 	}
+	/* Or the record, which the replay brings again, would be joined to its own torn start. */
+	if (is_torn)
+		append(&audit, "\n", 1);
 	free(line);
 	fclose(file);
 	qsort(audit.known, audit.count, sizeof *audit.known, compare_hashes);
@@ -57,9 +68,8 @@ static void keep_records(const struct audit *audit, struct buffer *pending, size
 		ssize_t length = end + 1 - pending->data;
 		uint64_t hash = hash_bytes(0, pending->data, length);
 
-		if (!bsearch(&hash, audit->known, audit->count, sizeof hash, compare_hashes) &&
-		    write(audit->descriptor, pending->data, length) != length)
-			fail(EX_IOERR, "cannot add to the audit log: %s", strerror(errno));
+		if (!bsearch(&hash, audit->known, audit->count, sizeof hash, compare_hashes))
+			append(audit, pending->data, length);
 		buffer_consume(pending, length);
 	}
 }

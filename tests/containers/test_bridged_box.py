@@ -1,10 +1,12 @@
 """--bridge, with an app image that has pytest, no shell, no root user and nothing of ours."""
 
 import json
+import os
 import subprocess
 
 import pytest
 from caller import PROMPTS, docker, eventually
+from rig import require_landlock
 
 COMMANDS = {"tests": {"command": ["pytest-3", "-q", "-p", "no:cacheprovider"], "cwd": "sub"}}
 LIST_TOOLS = """curl -sS --json '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' "$BRIDGE_URL" """
@@ -98,10 +100,23 @@ def test_the_real_agent_gets_the_failure_before_and_after_the_app_is_recreated(
 def test_a_restart_of_the_app_repeats_no_record(user, start_app):
     start_app(network="bridge")
     assert "1 failed" in user.sh("cmdbridge call tests || true", "--bridge", "app", "--yes")
+    eventually(lambda: audit(user))
     docker("restart", "-t", "0", "app")
     eventually(lambda: "1 failed" in user.sh("cmdbridge call tests || true"))
     eventually(lambda: len(audit(user)) > 1)
     assert len({record["run_id"] for record in audit(user)}) == len(audit(user)) == 2
+
+
+def test_a_record_that_was_torn_in_the_copy_is_copied_again_whole(user, start_app):
+    start_app()
+    user.sh("cmdbridge call tests || true", "--bridge", "app", "--yes")
+    (record,) = eventually(lambda: audit(user))
+    copy = user.state / "boxes" / user.box() / "audit.jsonl"
+    user.agentbox("stop")
+    os.truncate(copy, 50)
+    user.sh("true")
+    eventually(lambda: copy.read_text().endswith("}\n"))
+    assert json.loads(copy.read_text().splitlines()[-1]) == record
 
 
 def test_the_token_is_nowhere_in_the_box(user, start_app):
@@ -163,6 +178,18 @@ def test_a_cwd_in_the_main_worktree_moves_to_the_agents_own(user, start_app):
     assert user.sh(script, "--yes") == "/app/sub\n/etc"
 
 
+def test_a_null_cwd_and_the_paths_of_confine_are_the_worktrees(user, start_app):
+    require_landlock()
+    entry = {"cwd": None, "allow_extra_args": True, "confine": {"write": ["out", "node_modules", "/tmp"]}}
+    write_commands(user, touch={"command": ["touch"], **entry})
+    for folder in ["out", "other", "node_modules"]:
+        user.write(f"{folder}/.keep", "").parent.chmod(0o777)
+    start_app("app", "--mount", "type=tmpfs,target=/app/node_modules,tmpfs-mode=1777")
+    user.sh("cmdbridge call touch -- out/new node_modules/new /tmp/new", "--bridge", "app", "--yes")
+    assert (user.folder / "out/new").exists()
+    assert "Permission denied" in user.sh("cmdbridge call touch -- other/new 2>&1 || true")
+
+
 def test_commands_need_consent_and_an_edit_from_the_box_adds_no_tool(user, start_app):
     start_app()
     refusal = user.agentbox("exec", "--bridge", "app", "true", status=77).stderr
@@ -179,7 +206,8 @@ def test_commands_need_consent_and_an_edit_from_the_box_adds_no_tool(user, start
     assert tools(user.sh(LIST_TOOLS)) == ["tests", "added"]
 
     write_commands(user, bad={"command": ["id"], "timeuot": 1})
-    assert "timeuot" in user.agentbox("bridge", "reload", "--yes", status=69).stderr
+    refusal = user.agentbox("bridge", "reload", "--yes", status=69).stderr
+    assert "commands.json in app: commands.bad.timeuot: unknown key" in refusal
     assert tools(user.sh(LIST_TOOLS)) == ["tests", "added"]
 
 
