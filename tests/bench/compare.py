@@ -122,11 +122,12 @@ def outputs(bench: Bench) -> None:
 def interfaces(bench: Bench) -> None:
     show_heading("Other ways in", *COLUMNS)
     listen = "TCP-LISTEN:{port},bind=127.0.0.1,fork,reuseaddr,nodelay"
-    baseline = bench.pair["baseline"]
+    baseline, static = bench.pair["baseline"], str(bench.build / "cmdbridge-static")
     ways = {
-        "static": ([str(bench.build / "cmdbridge-static"), "serve"], baseline),
+        "static": ([static, "serve"], baseline),
         "stdio": ([bench.binary, "stdio"], [*baseline, "stdio"]),
         "socat": (["socat", listen, f"EXEC:{bench.binary} handle,nofork"], baseline),
+        "socat, static": (["socat", listen, f"EXEC:{static} handle,nofork"], baseline),
         "xinetd": (["sh", "-c", XINETD.format(bench.binary)], baseline),
     }
     for way, (ours, theirs) in ways.items():
