@@ -87,8 +87,6 @@ pid_t pool_fork(size_t *place, bool is_trusted)
 	pool.own_place = *place;
 
 	pid_t pid = fork();
-	if (pid == 0)
-		pool.forget();
 	if (pid > 0) {
 		pool.places[*place].pid = pid;
 		pool.count++;
@@ -121,6 +119,7 @@ static void start_recovery(void)
 	pid_t pid = pool_fork(&place, true);
 
 	if (pid == 0) {
+		pool.forget();
 		recover();
 		_exit(0);
 	}

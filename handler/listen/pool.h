@@ -10,7 +10,7 @@ enum {
 	POOL_PLACES = POOL_HANDLERS + 32, /* the rest only say that there is no room, or recover */
 };
 
-/* `forget` closes the listener's own descriptors in each child. False with errno set. */
+/* A child that recovers calls `forget`, to close the listener's descriptors. False with errno. */
 bool pool_start(struct bridge *, void (*forget)(void));
 /* As fork(2). Sets `*place` to the handler's number, below POOL_PLACES. */
 pid_t pool_fork(size_t *place, bool is_trusted);

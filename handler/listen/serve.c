@@ -59,46 +59,84 @@ static void prepare_for_handlers(void)
 	buffer_free(&ignored);
 }
 
-static void handle(int fd)
+static _Noreturn void become_handler(int fd)
 {
+	forget_sockets();
 	exchange_run(bridge, &(struct connection){.in = fd, .out = fd}, pool_admit);
+	_exit(0);
 }
 
-static void accept_one(int listener)
+/* Waits for a connection, and returns it. -1 with errno EAGAIN if anything else came first. */
+static int accept_next(int channel)
+{
+	static size_t turn; /* so that a busy socket does not starve the others */
+	size_t next = turn++ % sockets.count;
+	struct pollfd watched[SOCKETS_MAX + 1];
+
+	for (size_t i = 0; i <= sockets.count; i++)
+		watched[i] =
+		    (struct pollfd){i < sockets.count ? sockets.fds[i] : channel, POLLIN, 0};
+	if (signals_poll(watched, sockets.count + 1, NEVER) <= 0 ||
+	    watched[sockets.count].revents) {
+		errno = EAGAIN;
+		return -1;
+	}
+	while (!watched[next].revents)
+		next = (next + 1) % sockets.count;
+	return accept4(sockets.fds[next], NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+}
+
+/* Whatever goes wrong here, the loop meets again and reports. */
+static void stand_by(int channel)
+{
+	int fd = accept_next(channel);
+
+	if (fd >= 0) {
+		file_close(channel, file_write(channel, "", 1));
+		become_handler(fd);
+	}
+}
+
+static void turn_away(int fd)
 {
 	enum { BACK_OFF_MS = 100 };
-	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	static char unread[HTTP_HEAD_MAX];
 
-	if (fd < 0 ? errno != EAGAIN && errno != ECONNABORTED
-	           : !standby_hand_over(fd, &(size_t){0})) {
-		diagnose("cannot take a connection: %s", strerror(errno));
-		if (fd >= 0)
-			exchange_turn_away(&(struct connection){.in = fd, .out = fd});
-		signals_poll(NULL, 0, clock_now() + BACK_OFF_MS);
-		/* Unread input would make the close a reset. */
-		recv(fd, (char[HTTP_HEAD_MAX]){0}, HTTP_HEAD_MAX, 0);
-	}
+	diagnose("cannot take a connection: %s", strerror(errno));
+	if (fd >= 0)
+		exchange_turn_away(&(struct connection){.in = fd, .out = fd});
+	signals_poll(NULL, 0, clock_now() + BACK_OFF_MS);
+	/* Unread input would make the close a reset. */
+	recv(fd, unread, sizeof unread, 0);
+}
+
+static void accept_one(void)
+{
+	int fd = accept_next(-1);
+
+	if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED))
+		return;
+
+	pid_t pid = fd < 0 ? -1 : pool_fork(&(size_t){0}, false);
+	if (pid == 0)
+		become_handler(fd);
+	if (pid < 0)
+		turn_away(fd);
 	if (fd >= 0)
 		close(fd);
+	standby_want();
 }
 
 static void accept_until_terminated(void)
 {
-	struct pollfd watched[SOCKETS_MAX];
-
-	standby_configure(handle, false);
-	for (size_t i = 0; i < sockets.count; i++)
-		watched[i] = (struct pollfd){.fd = sockets.fds[i], .events = POLLIN};
+	standby_configure(stand_by, false);
 	while (!signals_take(SIGTERM)) {
 		if (signals_pending(SIGCHLD)) {
 			pool_reap(NULL);
 			prepare_for_handlers();
 		}
-		if (standby_poll(watched, sockets.count) <= 0)
-			continue;
-		for (size_t i = 0; i < sockets.count; i++)
-			if (watched[i].revents)
-				accept_one(watched[i].fd);
+		if (!standby_await())
+			accept_one();
 		signals_collect();
 	}
 	standby_dismiss();

@@ -2,41 +2,26 @@
 
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "filters/alloc.h"
 #include "handler/clock.h"
+#include "handler/file.h"
 #include "handler/listen/pool.h"
 #include "handler/signals.h"
 
 enum { STANDBY_MS = 1000, STACK_USED = 16 << 10, HEAP_USED = 32 << 10 };
 
 static struct {
-	void (*handle)(int connection);
+	void (*handle)(int channel);
 	bool is_trusted, is_wanted;
 	int channel; /* -1 while none is waiting */
 	size_t place;
 	int64_t deadline;
 } standby = {.channel = -1, .deadline = NEVER};
-
-/* A message that carries one descriptor. */
-struct parcel {
-	struct msghdr message;
-	struct iovec part;
-	char byte;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static struct cmsghdr *wrap(struct parcel *parcel)
-{
-	*parcel = (struct parcel){.part = {&parcel->byte, 1},
-	                          .message = {.msg_iov = &parcel->part,
-	                                      .msg_iovlen = 1,
-	                                      .msg_control = parcel->control,
-	                                      .msg_controllen = sizeof parcel->control}};
-	return CMSG_FIRSTHDR(&parcel->message);
-}
 
 static void populate(uintptr_t start, size_t length, int how)
 {
@@ -58,91 +43,80 @@ static int populate_code(struct dl_phdr_info *object, size_t size, void *unused)
 	return 0;
 }
 
+/* Blocks of many sizes, so that malloc picks the same holes as it will for the request. */
+static void populate_heap(size_t size)
+{
+	void *block = alloc_resize(NULL, size, 1);
+
+	explicit_bzero(block, size);
+	if (size > 16)
+		populate_heap(size / 2);
+	free(block);
+}
+
 static void warm_up(void)
 {
-	void *heap = malloc(HEAP_USED);
-
 	dl_iterate_phdr(populate_code, NULL);
-	populate((uintptr_t)heap, HEAP_USED, MADV_POPULATE_WRITE);
-	free(heap);
+	populate_heap(HEAP_USED / 2);
 	populate((uintptr_t)__builtin_frame_address(0) - STACK_USED, STACK_USED,
 	         MADV_POPULATE_WRITE);
 }
 
-static int await_connection(int from_listener)
-{
-	struct parcel parcel;
-	const struct cmsghdr *header = wrap(&parcel);
-	int connection = -1;
-
-	warm_up();
-	if (recvmsg(from_listener, &parcel.message, MSG_CMSG_CLOEXEC) > 0 &&
-	    header->cmsg_type == SCM_RIGHTS)
-		memcpy(&connection, CMSG_DATA(header), sizeof connection);
-	close(from_listener);
-	return connection;
-}
-
-static _Noreturn void become_handler(int connection)
-{
-	if (connection >= 0)
-		standby.handle(connection);
-	_exit(0);
-}
-
-static void start(void)
+static bool start(bool is_early)
 {
 	int ends[2];
 
 	standby_dismiss();
-	standby.is_wanted = false;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return false;
+
+	pid_t pid = pool_fork(&standby.place, standby.is_trusted);
+	if (pid == 0) {
+		close(ends[0]);
+		if (is_early)
+			warm_up();
+		standby.handle(ends[1]);
+		_exit(0);
+	}
+	close(ends[1]);
+	if (pid < 0)
+		return file_close(ends[0], false);
 	standby.channel = ends[0];
 	standby.deadline = clock_now() + STANDBY_MS;
-	if (pool_fork(&standby.place, standby.is_trusted) == 0)
-		become_handler(await_connection(ends[1]));
-	close(ends[1]);
+	return true;
 }
 
-static bool give(int connection)
+static void start_if_wanted(void)
 {
-	struct parcel parcel;
-	struct cmsghdr *header = wrap(&parcel);
-
-	*header = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof connection),
-	                           .cmsg_level = SOL_SOCKET,
-	                           .cmsg_type = SCM_RIGHTS};
-	memcpy(CMSG_DATA(header), &connection, sizeof connection);
-
-	bool given = sendmsg(standby.channel, &parcel.message, MSG_NOSIGNAL) > 0;
-	standby_dismiss();
-	return given;
+	if (standby.is_wanted && pool_is_empty()) {
+		standby.is_wanted = false;
+		start(true);
+	}
 }
 
-void standby_configure(void (*handle)(int connection), bool is_trusted)
+static int take_channel(void)
+{
+	int channel = standby.channel;
+
+	standby.channel = -1;
+	standby.deadline = NEVER;
+	return channel;
+}
+
+void standby_configure(void (*handle)(int channel), bool is_trusted)
 {
 	standby.handle = handle;
 	standby.is_trusted = is_trusted;
 }
 
-bool standby_hand_over(int connection, size_t *place)
+void standby_want(void)
 {
 	standby.is_wanted = true;
-	*place = standby.place;
-	if (standby.channel >= 0 && give(connection))
-		return true;
-
-	pid_t pid = pool_fork(place, standby.is_trusted);
-	if (pid == 0)
-		become_handler(connection);
-	return pid > 0;
 }
 
 int standby_poll(struct pollfd *watched, nfds_t count)
 {
-	if (standby.is_wanted && pool_is_empty())
-		start();
+	start_if_wanted();
 
 	int ready = signals_poll(watched, count, standby.deadline);
 	if (ready == 0)
@@ -150,10 +124,31 @@ int standby_poll(struct pollfd *watched, nfds_t count)
 	return ready;
 }
 
+bool standby_await(void)
+{
+	start_if_wanted();
+	if (standby.channel < 0)
+		return false;
+	if (standby_poll(&(struct pollfd){.fd = standby.channel, .events = POLLIN}, 1) > 0) {
+		/* One that ended without a word is not replaced, as the next might fail too. */
+		standby.is_wanted = read(standby.channel, &(char){0}, 1) > 0;
+		standby_dismiss();
+	}
+	return true;
+}
+
+int standby_hand_over(const char *request, size_t length, size_t *place)
+{
+	/* If the second write fails, that shows as a handler that ended without an answer. */
+	if ((standby.channel < 0 || !file_write(standby.channel, request, length)) && start(false))
+		file_write(standby.channel, request, length);
+	standby_want();
+	*place = standby.place;
+	return take_channel();
+}
+
 void standby_dismiss(void)
 {
 	if (standby.channel >= 0)
-		close(standby.channel);
-	standby.channel = -1;
-	standby.deadline = NEVER;
+		close(take_channel());
 }

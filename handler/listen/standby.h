@@ -1,6 +1,9 @@
 /*
- * A handler that is forked before its connection comes. The fork and the page faults after it are
+ * A handler that is forked before its request comes. The fork and the page faults after it are
  * half of a small request's cost, and between the calls of a burst there is time for both.
+ *
+ * It shares a socket, the channel, with its listener. A listener with requests in hand writes one
+ * to it. A listener with sockets lets it accept the next connection, which saves waking both.
  */
 #pragma once
 
@@ -8,11 +11,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Handlers run `handle` on their connection. `is_trusted` is as for pool_fork(). */
-void standby_configure(void (*handle)(int connection), bool is_trusted);
-/* Gives a copy of the connection to the standby, or else to a new handler. False with errno set. */
-bool standby_hand_over(int connection, size_t *place);
-/* The listener's wait, as signals_poll(). A standby is kept for a second after a connection. */
+/* `handle` must return if the channel closes first. `is_trusted` is as for pool_fork(). */
+void standby_configure(void (*handle)(int channel), bool is_trusted);
+/* Asks for one to be kept for a second, once no handler is at work. */
+void standby_want(void);
+/* The listener's wait, as signals_poll(). */
 int standby_poll(struct pollfd *, nfds_t count);
+/* Waits a while for it to say, with a byte, that it has found work. False if there is none. */
+bool standby_await(void);
+/* Writes to the standby, or else to a new handler. Returns the channel to keep, or -1. */
+int standby_hand_over(const char *request, size_t length, size_t *place);
 /* Lets it go. The listener's other children call this too, as they must not keep it waiting. */
 void standby_dismiss(void);

@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "handler/cli/cli.h"
 #include "handler/clock.h"
-#include "handler/file.h"
 #include "handler/listen/listener.h"
 #include "handler/listen/pool.h"
 #include "handler/listen/sockets.h"
@@ -30,12 +28,10 @@ static struct request {
 static struct bridge *bridge;
 static size_t open_requests;
 static bool has_no_reader;
-static int newest_end = -1; /* ours, of a connection that is being handed over */
 
 static void forget_connections(void)
 {
 	standby_dismiss();
-	close(newest_end);
 	for (size_t i = 0; i < POOL_PLACES; i++)
 		if (requests[i].is_open)
 			close(requests[i].from_handler);
@@ -149,6 +145,7 @@ static void handle(int fd)
 	struct buffer line = {0};
 	struct reply reply;
 
+	forget_connections();
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 	while (!line.length || line.data[line.length - 1] != '\n')
 		if (!connection_read(&connection, &line, NEVER))
@@ -157,26 +154,19 @@ static void handle(int fd)
 	mcp_answer(bridge, line.data, line.length - 1, &reply);
 }
 
-/* The handler gets the request over a socket, as it may have been forked before that came. */
 static bool start_handler(const struct rpc *rpc)
 {
-	int ends[2];
 	size_t place;
 
 	/* Not for long: there are more handlers than calls that may be running or waiting. */
 	while (pool_is_full() && !must_stop())
 		step(false, NEVER);
-	if (must_stop() || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return false;
-	newest_end = ends[0];
-	bool started = file_close(ends[1], standby_hand_over(ends[1], &place));
-	newest_end = -1;
-	if (!started)
-		return file_close(ends[0], false);
 
-	/* With its newline. A failure shows later, as a handler that ended without an answer. */
-	file_write(ends[0], rpc->text, rpc->length + 1);
-	requests[place] = (struct request){.is_open = true, .from_handler = ends[0]};
+	int channel =
+	    must_stop() ? -1 : standby_hand_over(rpc->text, rpc->length + strlen("\n"), &place);
+	if (channel < 0)
+		return false;
+	requests[place] = (struct request){.is_open = true, .from_handler = channel};
 	open_requests++;
 	if (rpc->id.text && rpc->method) {
 		requests[place].key = rpc_key("", rpc->id);

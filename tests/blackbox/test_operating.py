@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from rig import alive, held, kill, until
+from rig import alive, held, kill, sh, until
 
 COMMANDS = {"hold": held(), "other": held(lock="other"), "true": ["true"]}
 
@@ -155,3 +155,18 @@ def test_idle_server_is_one_process_and_a_killed_standby_costs_no_call(site, ser
     assert bridge.call("true")["exit_code"] == 0
     until(lambda: not others(), "the standby to be dismissed")
     assert set(site.outcomes()) == {"completed"}
+
+
+def test_a_stopped_standby_only_delays_the_next_call(site, serve):
+    bridge = serve({"handler": sh("echo $PPID")})
+
+    def find_standby():
+        handler = int(bridge.call("handler")["stdout"])
+        until(lambda: not alive(handler), "the handler to exit")
+        return site.processes() - {bridge.process.pid}
+
+    (standby,) = until(find_standby, "a standby")
+    kill(standby, signal.SIGSTOP)
+    assert int(bridge.call("handler")["stdout"]) != standby
+    kill(standby, signal.SIGCONT)
+    until(lambda: not alive(standby), "the dismissed standby to exit")
