@@ -73,11 +73,11 @@ def race_list(bridges: Mapping[str, Bridge], rounds: int = 300, pause: float = P
 
 
 def show_heading(title: str, *columns: str) -> None:
-    print(f"\n{title:44}" + "".join(f"{column:>10}" for column in columns), flush=True)
+    print(f"\n{title:48}" + "".join(f"{column:>10}" for column in columns), flush=True)
 
 
 def show_ratio(label: str, row: Row, goal: float | None = None, ours: str = "ours") -> None:
     ratio = row["baseline"] / row[ours]
     bare = f"{row['bare']:10.2f}" if "bare" in row else " " * 10
     verdict = f"{goal:10g}{'' if ratio >= goal else '  short'}" if goal else ""
-    print(f"{label:44}{row[ours]:10.2f}{row['baseline']:10.2f}{bare}{ratio:9.1f}x{verdict}", flush=True)
+    print(f"{label:48}{row[ours]:10.2f}{row['baseline']:10.2f}{bare}{ratio:9.1f}x{verdict}", flush=True)
