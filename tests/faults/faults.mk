@@ -3,7 +3,7 @@ BLACKBOX_TESTS += tests/faults
 
 .PHONY: test-faults
 
-test-faults: ## Run the fault tests at full size, which takes about half an hour; FAULT_SEED=N varies them
+test-faults: ## Run the fault tests at full size, which takes 5 to 30 minutes; FAULT_SEED=N varies them
 	@contrib/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s --no-print-directory cmdbridge
 	@FAULTS=full $(PYTEST_PARALLEL) -rP tests/faults
