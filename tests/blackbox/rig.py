@@ -239,9 +239,10 @@ class Bridge(Client):
     def __init__(self, site, listener, env=None, wrapper=(), **options):
         self.site, self.listener = site, listener
         descriptor, self._stderr = tempfile.mkstemp(prefix="stderr-", dir=site.dir)
-        if listener == "socat":
+        if listener in ("socat", "socat,nofork"):
             address = "TCP-LISTEN:0,bind=127.0.0.1,fork,reuseaddr,backlog=512,nodelay"
-            argv, ready = ["socat", "-d", "-d", "-t", "3600", address, f"EXEC:{BINARY} handle"], r"AF=2 "
+            handler = f"EXEC:{BINARY} handle{listener.removeprefix('socat')}"
+            argv, ready = ["socat", "-d", "-d", "-t", "3600", address, handler], r"AF=2 "
         else:
             argv, ready = [BINARY, "serve"], r"(?m)^Bridge listening on "
         with open(descriptor, "ab") as stderr:

@@ -40,12 +40,11 @@ def children(pid):
     return []
 
 
-def kill_handlers(serve, socat, done):
+def kill_handlers(bridges, done):
     """Kills the newest handler, the oldest, which tends to hold the lock, or any. Returns how many."""
     chance, killed = random.Random(SEED), 0
     while not done.wait(chance.uniform(0, 0.1)):
-        parents = chance.choice([[serve.process.pid], children(socat.process.pid)])
-        handlers = [pid for parent in parents for pid in children(parent) if is_cmdbridge(pid)]
+        handlers = [pid for pid in children(chance.choice(bridges).process.pid) if is_cmdbridge(pid)]
         if handlers:
             kill(chance.choice([handlers[0], handlers[-1], chance.choice(handlers)]))
             killed += 1
@@ -101,12 +100,13 @@ def assert_no_file_leaked(site, bridge):
 
 
 def test_runs_never_overlap_every_call_is_logged_once_and_nothing_leaks(site, serve):
-    bridges = [serve(COMMANDS), site.listen("socat")]
+    # As a relay, socat 1.8 may keep its client waiting after a young handler is killed.
+    bridges = [serve(COMMANDS), site.listen("socat,nofork")]
     server = bridges[0].process.pid
     descriptors = os.listdir(f"/proc/{server}/fd")
     done, began = threading.Event(), time.monotonic()
     with ThreadPoolExecutor(CLIENTS + 1) as pool:
-        killer = pool.submit(kill_handlers, *bridges, done)
+        killer = pool.submit(kill_handlers, bridges, done)
         try:
             results = list(pool.map(lambda number: make_call(bridges, number), range(CALLS)))
         finally:
