@@ -9,9 +9,8 @@
 /* Room is reserved for the worst case, so a large piece is taken in parts. */
 enum { PART = 16384, LONGEST_SPELLING = 7 };
 
-/* Eight bytes, so that one store writes any of them. */
 struct spelling {
-	char text[LONGEST_SPELLING];
+	char text[LONGEST_SPELLING + 1]; /* eight bytes, so that one store writes any of them */
 	unsigned char length;
 };
 
@@ -44,7 +43,7 @@ static inline lanes special_lanes(lanes bytes)
 
 static inline char *spell(char *out, const struct spelling *spelling)
 {
-	memcpy(out, spelling, sizeof *spelling);
+	memcpy(out, spelling->text, sizeof spelling->text);
 	return out + spelling->length;
 }
 

@@ -18,6 +18,8 @@ lint: ## Install what is missing, and run the linters
 	@echo ruff; $(RUFF) check -q . && $(RUFF) format -q --diff .
 	@echo mypy; $(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES)
 	@echo mandoc; mandoc -Tlint -Wwarning man/*
+	@echo C23 strings; $(CC) $(LANGUAGE) $(AGENTBOX_TIDY_FLAGS) -Werror -fsyntax-only \
+	    -include tests/c23_strings.h $(filter %.c,$(C_FILES))
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -n 4 \
 	    sh -c 'out=$$(clang-tidy --quiet "$$@" -- $(subst ','\'',$(LANGUAGE)) $(AGENTBOX_TIDY_FLAGS) 2>&1) || \
 	    { echo "$$out"; exit 1; }' sh

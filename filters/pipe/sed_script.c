@@ -60,7 +60,9 @@ static size_t bracket_length(const char *start)
 	at += *at == ']';
 	for (; *at != ']'; at++) {
 		if (at[0] == '[' && at[1] && strchr(":.=", at[1])) {
-			if (!(at = strstr(at + 2, (char[]){at[1], ']', '\0'})))
+			const char closing[] = {at[1], ']', '\0'};
+
+			if (!(at = strstr(at + 2, closing)))
 				return 0;
 			at++;
 		} else if (!*at || *at == '\n') {
