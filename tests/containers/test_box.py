@@ -221,9 +221,10 @@ def test_a_volume_needs_nothing_on_the_engines_host(user):
     """The repository is on a file system that only the caller has, as with a remote DOCKER_HOST."""
     script = """mount -t tmpfs none "$PWD" && cd "$PWD" && git init -q && echo far >file && git add file &&
         git commit -qm Far && agentbox exec --volume cat file"""
-    environment = user.environment | {"XDG_STATE_HOME": str(user.folder.parent / "state")}
+    # This runs as root, and must leave no file of root's where the user's programs write.
+    folders = ["XDG_STATE_HOME", "XDG_CONFIG_HOME", "DOCKER_CONFIG"]
+    environment = user.environment | {name: str(user.folder.parent / name) for name in folders}
     argv = ["unshare", "--mount", "sh", "-c", f"{script}; agentbox purge --yes"]
-    environment["XDG_CONFIG_HOME"] = str(user.folder.parent / "config")
     done = subprocess.run(argv, cwd=user.folder, env=environment, capture_output=True, text=True)
     assert done.stdout == "far\n", done.stderr
 
