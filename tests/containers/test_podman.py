@@ -25,6 +25,10 @@ network_config_dir = "{0}/networks"
 """
 
 
+def layers(image):
+    return set(json.loads(docker("inspect", "-f", "{{json .RootFS.Layers}}", image)))
+
+
 @pytest.fixture
 def root(callers, internet, scratch):
     caller, store = callers[1], scratch / "podman"
@@ -37,8 +41,7 @@ def root(callers, internet, scratch):
         "CONTAINERS_CONF": str(caller.write(store / "main.conf", CONTAINERS.format(store, internet.dns))),
     }
     listed = docker("images", "--format", "{{.Repository}}:{{.Tag}}").split()
-    history = docker("history", "--quiet", "--no-trunc", built[0]).split()
-    agents = [n for n in listed if "-agents:" in n and docker("inspect", "-f", "{{.Id}}", n) in history]
+    agents = [name for name in listed if "-agents:" in name and layers(name) <= layers(built[0])]
     wanted = [*agents, built[1], "agentbox-test-app", *(name for name in listed if "-cmdbridge:" in name)]
     with subprocess.Popen(["docker", "save", *wanted], stdout=subprocess.PIPE) as saving:
         subprocess.run(["podman", "load", "-q"], stdin=saving.stdout, env=caller.environment, check=True)
