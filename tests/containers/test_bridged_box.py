@@ -272,6 +272,18 @@ def test_a_cmdbridge_that_already_runs_is_used_as_it_is(user, start_app):
     subprocess.run(["docker", "exec", "app", "cmdbridge", "call", "--ping"], check=True)
 
 
+def test_a_network_that_drops_the_traffic_gets_an_error_that_says_so(user, start_app):
+    docker("network", "create", "-o", "com.docker.network.bridge.enable_icc=false", "apart")
+    try:
+        start_app(network="apart")
+        refusal = user.agentbox("exec", "--bridge", "app", "--yes", "true", status=69).stderr
+        assert "no connection within 10 s" in refusal.splitlines()[-1]
+    finally:
+        user.clear()
+        docker("rm", "--force", "app")
+        docker("network", "rm", "apart")
+
+
 def test_a_box_with_a_volume_bridges_only_to_an_app_that_mounts_it(user, start_app):
     user.git("add", ".")
     user.git("commit", "-qm", "Tests")

@@ -37,6 +37,7 @@ def root(callers, internet, scratch):
     built = caller.agentbox("images").stdout.split()
     caller.environment = docker_environment | {
         "AGENTBOX_ENGINE": "podman",
+        "NETAVARK_FW": "iptables",  # Docker's rules here drop what only nftables accepts
         "CONTAINERS_STORAGE_CONF": str(caller.write(store / "storage.conf", STORAGE.format(store))),
         "CONTAINERS_CONF": str(caller.write(store / "main.conf", CONTAINERS.format(store, internet.dns))),
     }
