@@ -122,9 +122,10 @@ static void accept_one(void)
 		become_handler(fd);
 	if (pid < 0)
 		turn_away(fd);
+	else
+		standby_want();
 	if (fd >= 0)
 		close(fd);
-	standby_want();
 }
 
 static void accept_until_terminated(void)
