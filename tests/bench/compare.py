@@ -20,7 +20,7 @@ from pathlib import Path
 
 from harness import Bridge, Json
 from outputs import KINDS, make_config, only
-from racing import Work, race, race_list, race_work, run_bare, show_heading, show_ratio
+from racing import Work, race, race_list, race_work, run_bare, show_heading, show_ratio, show_row
 
 COLUMNS = ("ours", "baseline", "bare", "ratio", "goal")
 TRUE = Work("call true", "noop", rounds=300)
@@ -146,7 +146,7 @@ def client(bench: Bench) -> None:
             if subprocess.check_output(argv, env=bridge.env) != run_bare(bench.config, work):
                 raise RuntimeError(f"call gave a wrong answer for: {work.label}")
             row = race({"ours": call, "bare": partial(run_bare, bench.config, work)}, work.rounds)
-            print(f"{work.label:48}{row['ours']:10.2f}{row['bare']:10.2f}")
+            show_row(work.label, row["ours"], row["bare"])
 
 
 def fill_cache(bridge: Bridge) -> None:
@@ -176,13 +176,13 @@ def growth(bench: Bench) -> None:
             if fill:
                 fill(after)
             row = race_work({"before": before, "after": after}, config, TRUE)
-            print(f"{label:48}{row['before']:10.2f}{row['after']:10.2f}", flush=True)
+            show_row(label, row["before"], row["after"])
 
     show_heading("Run, logged, grep and tail", "ours", "bare")
     with Bridge(serve, config) as bridge:
         for label, tool in (("2 MB", "tenth"), ("20 MB", "large"), ("200 MB", "tenfold")):
             row = race_work({"ours": bridge}, config, Work(label, tool, GREP_AND_TAIL, rounds=3))
-            print(f"{label:48}{row['ours']:10.2f}{row['bare']:10.2f}", flush=True)
+            show_row(label, row["ours"], row["bare"])
 
 
 def cpu_ms(bridge: Bridge) -> float:
@@ -202,14 +202,14 @@ def waiting(bench: Bench) -> None:
             return (time.time() - ended) * 1e3
 
         delays = [wait_for_nap(0.05 + i / 100) for i in range(20)]
-        print(f"{'from exit to reply, median':48}{statistics.median(delays):10.2f}")
-        print(f"{'from exit to reply, worst':48}{max(delays):10.2f}")
+        show_row("from exit to reply, median", statistics.median(delays))
+        show_row("from exit to reply, worst", max(delays))
         waiter = threading.Thread(target=wait_for_nap, args=[6])
         waiter.start()
         time.sleep(0.5)
         before = cpu_ms(bridge)
         time.sleep(5)
-        print(f"{'CPU for each second, all processes':48}{(cpu_ms(bridge) - before) / 5:10.2f}")
+        show_row("CPU for each second, all processes", (cpu_ms(bridge) - before) / 5)
         waiter.join()
 
 

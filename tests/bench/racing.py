@@ -72,12 +72,17 @@ def race_list(bridges: Mapping[str, Bridge], rounds: int = 300, pause: float = P
     )
 
 
+def show_row(label: str, *cells: str | float, remark: str = "") -> None:
+    columns = "".join(f"{cell:>10}" if isinstance(cell, str) else f"{cell:10.2f}" for cell in cells)
+    print(f"{label:48}{columns}{remark}", flush=True)
+
+
 def show_heading(title: str, *columns: str) -> None:
-    print(f"\n{title:48}" + "".join(f"{column:>10}" for column in columns), flush=True)
+    print()
+    show_row(title, *columns)
 
 
-def show_ratio(label: str, row: Row, goal: float | None = None, ours: str = "ours") -> None:
-    ratio = row["baseline"] / row[ours]
-    bare = f"{row['bare']:10.2f}" if "bare" in row else " " * 10
+def show_ratio(label: str, row: Row, goal: float | None = None) -> None:
+    ratio = row["baseline"] / row["ours"]
     verdict = f"{goal:10g}{'' if ratio >= goal else '  short'}" if goal else ""
-    print(f"{label:48}{row[ours]:10.2f}{row['baseline']:10.2f}{bare}{ratio:9.1f}x{verdict}", flush=True)
+    show_row(label, row["ours"], row["baseline"], row.get("bare", ""), f"{ratio:.1f}x", remark=verdict)

@@ -160,13 +160,11 @@ def test_idle_server_is_one_process_and_a_killed_standby_costs_no_call(site, ser
 def test_a_stopped_standby_only_delays_the_next_call(site, serve):
     bridge = serve({"handler": sh("echo $PPID")})
 
-    def find_standby():
-        handler = int(bridge.call("handler")["stdout"])
-        until(lambda: not alive(handler), "the handler to exit")
-        return site.processes() - {bridge.process.pid}
+    def call():
+        return int(bridge.call("handler")["stdout"])
 
-    (standby,) = until(find_standby, "a standby")
+    standby = site.standby(call, {bridge.process.pid})
     kill(standby, signal.SIGSTOP)
-    assert int(bridge.call("handler")["stdout"]) != standby
+    assert call() != standby
     kill(standby, signal.SIGCONT)
     until(lambda: not alive(standby), "the dismissed standby to exit")

@@ -164,13 +164,8 @@ def test_a_killed_standby_costs_no_call(site):
     def call():
         return int(result_of(session.ask(tool_call("handler")))["stdout"])
 
-    def find_standby():
-        handler = call()
-        until(lambda: not alive(handler), "the handler to exit")
-        return site.processes() - listener
-
     listener = until(lambda: len(started := site.processes()) == 2 and started, "timeout and its child")
-    (standby,) = until(find_standby, "a standby")
+    standby = site.standby(call, listener)
     kill(standby)
     until(lambda: not alive(standby), "the standby to die")
     assert call() != standby
