@@ -1,10 +1,16 @@
 #include "handler/state/table.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 bool run_sanitize(struct run *run)
 {
-	run->command[sizeof run->command - 1] = '\0';
+	size_t length = 0;
+
+	/* A name is shown as it is, so it ends where no sound one could go on. */
+	while (length < COMMAND_NAME_MAX && isgraph((unsigned char)run->command[length]))
+		length++;
+	run->command[length] = '\0';
 	run->reason[sizeof run->reason - 1] = '\0';
 	return uuid_is_valid(run->id) && run->outcome < OUTCOMES && run->started >= 0 &&
 	       run->ended >= 0;

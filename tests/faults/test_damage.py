@@ -95,6 +95,17 @@ def test_damage_in_mid_run_lets_nothing_overlap_it_and_loses_no_record(site, lis
         assert [record for record in site.audit() if record["args"] == gate.args]
 
 
+@pytest.mark.parametrize("garbage", [b"\x1b[2J", b"\xbd\xff"])
+def test_status_shows_no_raw_bytes_of_a_garbled_name(site, serve, garbage):
+    _exchange, _gate = serve(COMMANDS).hold()
+    table = site.state / "table"
+    start = table.read_bytes().index(b"hold\0")
+    with table.open("r+b") as file:
+        file.seek(start + len("hold"))
+        file.write(garbage)
+    assert "  hold  " in site.cli("status").stdout
+
+
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damaged_snapshot_gives_an_error_until_reload_or_the_right_result(site, listen, damage):
     bridge, chance = listen(COMMANDS), random.Random(SEED)
