@@ -106,10 +106,8 @@ def kill(pid, number=signal.SIGKILL):
 
 
 def is_cmdbridge(pid):
-    try:
-        return os.path.samefile(f"/proc/{pid}/exe", BINARY)
-    except OSError:
-        return False
+    """By its name, because an exiting process loses /proc/PID/exe while it still counts as alive."""
+    return process_status(pid).get("Name") == Path(BINARY).name[:15]
 
 
 class Gate:
