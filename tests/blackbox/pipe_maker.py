@@ -16,6 +16,10 @@ def may_match_nothing(pattern):
     return "*" in pattern or "?" in pattern or pattern in ("^", "$")
 
 
+def has(options, *spellings):
+    return any(option[0].startswith(spellings) for option in options)
+
+
 class Maker(random.Random):
     """Steers clear of the faults in the GNU tools, which cmdbridge-pipes(7) lists."""
 
@@ -113,6 +117,8 @@ class Maker(random.Random):
         options += self.options(0.01, q="quiet", h="no_filename")
         valued = {"A": "after-context", "B": "before-context", "C": "context", "m": "max-count"}
         options += [self.spell(k, name, self.count()) for k, name in valued.items() if self.random() < 0.15]
+        if only_matching and has(options, "-v", "--invert-match") and has(options, "-x", "--line-regexp"):
+            options = [option for option in options if not has([option], "-m", "--max-count")]
         options += self.maybe(0.05, [f"-{self.randint(0, 9)}"]) + self.maybe(0.03, ["--color"])
         options += self.maybe(0.02, ["--no-group-separator"]) + self.maybe(syntax != "G", [f"-{syntax}"])
         if self.random() < 0.3:

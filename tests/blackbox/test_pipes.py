@@ -175,6 +175,18 @@ def test_what_is_not_supported_is_refused_by_name(pipe, words, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("pipe", "text", "expected"),
+    [
+        ("grep -wxo 'a.'", "ab\nab ab\n", "ab\n"),
+        ("grep -vxo -m1 -A2 'a.'", "x\ncac\nab\n", "ab\n"),
+        ("sed 's/x*/-/g'", "é→\n", "-é-→-\n"),
+    ],
+)
+def test_faults_of_the_gnu_tools_are_not_copied(pipe, text, expected):
+    assert filtered(pipe, text.encode()).decode() == expected
+
+
 def test_input_is_cleaned_before_the_pipe_unless_it_is_raw():
     text = b"\033[31mFAIL\033[0m \205\r\n"
     assert filtered("grep ^FAIL", text) == "FAIL \ufffd\n".encode()

@@ -4,6 +4,7 @@ PIPE_CASES sets how many cases run, and PIPE_SEED the first one's number. A fail
 number, so PIPE_SEED=NUMBER PIPE_CASES=1 runs it again.
 """
 
+import itertools
 import os
 import resource
 import shlex
@@ -62,3 +63,14 @@ def test_generated_pipes_give_the_bytes_of_the_gnu_tools(tmp_path):
     assert not differences, f"{len(differences)} of {CASES} differ:\n" + "\n".join(differences[:40])
     print(f"{found.count(None)} cases agree; in {found.count(UNJUDGED)}, {UNJUDGED}")
     assert found.count(UNJUDGED) <= CASES // 100
+
+
+def test_every_combination_of_greps_options_gives_the_bytes_of_gnu_grep():
+    """The judge is -F, whose matcher has none of the faults that the generator must avoid."""
+    text = "ab\nx\nab ab\n\nAB\ncab-ab\nx\nab\né ab\nx\nx\nab".encode()
+    choices = [["", f"-{letter}"] for letter in "voxwnc"]
+    choices += [["", "-m0", "-m1", "-m3"], ["", "-A0", "-A1", "-A9"], ["", "-B1"]]
+    for chosen in itertools.product(*choices):
+        grep = ["grep", *filter(None, chosen), "ab"]
+        done = subprocess.run([BINARY, "filter", shlex.join(grep)], input=text, capture_output=True)
+        assert (done.returncode, done.stdout) == (0, run_gnu([[*grep, "-F"]], text)), grep
