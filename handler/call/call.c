@@ -44,9 +44,16 @@ bool call_log(struct call *call, enum outcome outcome, const struct run *about, 
 		self.has_exit_code = about->has_exit_code;
 		self.exit_code = about->exit_code;
 	}
-	return audit_write(&call->log,
-	                   &(struct record){&call->note, &self, about ? about->id : NULL, reason,
-	                                    NULL, settles ? call->claim.ticket : 0});
+	if (audit_write(&call->log,
+	                &(struct record){&call->note, &self, about ? about->id : NULL, reason, NULL,
+	                                 settles ? call->claim.ticket : 0}))
+		return true;
+
+	int cause = errno;
+	if (settles)
+		slots_leave(&call->claim);
+	errno = cause;
+	return false;
 }
 
 void call_turn_down(struct call *call, enum outcome outcome, const char *format, ...)

@@ -174,7 +174,7 @@ static bool conclude(struct call *call, struct capture *capture)
 	if (capture->is_spoiled)
 		make_room(call, capture);
 	capture_update(capture);
-	slots_release(&call->claim);
+	(logged ? slots_release : slots_leave)(&call->claim);
 	return logged;
 }
 

@@ -26,7 +26,8 @@ static void open_bridge(const struct settings *settings,
 static bool next_run(size_t *index, struct slot *slot)
 {
 	while (slots_next(&bridge.state, index, slot))
-		if (slot->phase != PHASE_RELEASED)
+		if (slot->phase != PHASE_RELEASED &&
+		    locks_ticket_holder(&bridge.state, slot->ticket) >= 0)
 			return true;
 	return false;
 }

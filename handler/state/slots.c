@@ -127,13 +127,18 @@ void slots_save(const struct claim *claim, const struct run *run)
 	claim->slot->run.outcome = run->outcome;
 }
 
+static void drop_lock(struct claim *claim)
+{
+	if (claim->holds_lock)
+		locks_drop_name(claim->state, claim->lock);
+	claim->holds_lock = false;
+}
+
 void slots_release(struct claim *claim)
 {
 	if (!claim->slot)
 		return;
-	if (claim->holds_lock)
-		locks_drop_name(claim->state, claim->lock);
-	claim->holds_lock = false;
+	drop_lock(claim);
 	if (claim->slot->ticket == claim->ticket)
 		claim->slot->phase = PHASE_RELEASED;
 	locks_finish_ticket(claim->state, claim->ticket);
@@ -143,6 +148,7 @@ void slots_leave(struct claim *claim)
 {
 	if (!claim->slot)
 		return;
+	drop_lock(claim);
 	if (claim->slot->logged)
 		slots_free(claim->state, claim->ticket);
 	locks_drop_ticket(claim->state, claim->ticket);

@@ -26,7 +26,10 @@ bool slots_try_lock(struct claim *, bool stay, struct obstacle *);
 void slots_save(const struct claim *, const struct run *);
 /* Lets the lock go, and wakes all who wait for this call. */
 void slots_release(struct claim *);
-/* Frees the slot if its call is logged. Otherwise it is left for recovery. */
+/*
+ * Frees the slot if its call is logged. Otherwise it is left as a killed handler's would be, and
+ * nothing runs until it is recovered. So an unlogged call must leave before it answers.
+ */
 void slots_leave(struct claim *);
 
 /* Copies the next taken slot from `*index` on, and moves `*index` past it. False at the end. */

@@ -7,20 +7,26 @@ import re
 from pathlib import Path
 
 import pytest
-from rig import UUID, alive, sh, unshare
+from rig import PROGRESS, UUID, alive, held, sh, unshare
 
 COMMANDS = {
     "touch": sh('touch "$1"', allow_extra_args=True),
     "flood": sh("echo $$ >flood.pid; yes | head -c 20000000", max_output=0),
     "seq": ["seq", "100000"],
+    "hold": held(),
+    "apart": held(lock="apart"),
+    "queued": sh("touch queued", queue=60),
 }
+# Each handler lingers for a second after its answer, as one may on a busy machine.
+LINGER = ["strace", "-I1", "-f", "-o", os.devnull, "-e", "writev", "-e", "inject=writev:delay_exit=1000000"]
 
 
 class Disk:
-    def __init__(self, site, listener, folder):
+    def __init__(self, site, listener, folder, wrapper=()):
         folder.mkdir(mode=0o700)
         mount = ["sh", "-c", 'mount -t tmpfs -o size=8m,mode=700 tmpfs "$0" && exec "$@"', folder]
-        self.bridge = site.configure(COMMANDS).listen(listener, wrapper=[*unshare("--mount"), *mount])
+        wrapper = [*unshare("--mount"), *mount, *wrapper]
+        self.bridge = site.configure(COMMANDS).listen(listener, wrapper=wrapper)
         root = f"/proc/{self.bridge.process.pid}/root"
         self.filler, site.log = Path(f"{root}{folder}/filler"), Path(f"{root}{site.log}")
 
@@ -36,7 +42,7 @@ class Disk:
 
 @pytest.fixture(params=["serve", "socat"])
 def disk(site, request):
-    return lambda folder: Disk(site, request.param, folder)
+    return lambda folder, **options: Disk(site, request.param, folder, **options)
 
 
 NO_SPACE = os.strerror(errno.ENOSPC)
@@ -82,11 +88,15 @@ def test_nearly_full_log_gets_the_ends_of_the_output_and_says_so(site, disk):
     assert "not logged" in record["stdout"]
 
 
-def test_full_log_withholds_the_result_runs_nothing_more_and_loses_no_record(site, disk):
-    logs = disk(site.log.parent)
-    logs.bridge.call("touch", args=["before"])
+def fill_log(site, logs):
     site.log.write_text(site.log.read_text().strip().ljust(mmap.PAGESIZE - 1) + "\n")  # no room in its page
     logs.fill()
+
+
+def test_full_log_withholds_the_result_runs_nothing_more_and_loses_no_record(site, disk):
+    logs = disk(site.log.parent, wrapper=LINGER)
+    logs.bridge.call("touch", args=["before"])
+    fill_log(site, logs)
     assert NO_SPACE in logs.bridge.refusal("seq")
     assert NO_SPACE in logs.bridge.refusal("touch", args=["during"])
     assert not (site.project / "during").exists()
@@ -95,3 +105,29 @@ def test_full_log_withholds_the_result_runs_nothing_more_and_loses_no_record(sit
     records = site.audit()
     assert [record["args"] for record in records] == [["before"], [], ["after"]]
     assert records[1]["stdout"].endswith("\n100000\n")
+
+
+def test_full_log_starts_no_queued_call_and_shows_no_ended_run_as_running(site, disk):
+    logs = disk(site.log.parent, wrapper=LINGER)
+    logs.bridge.call("touch", args=["before"])
+    running, gate = logs.bridge.hold()
+    queued = logs.bridge.begin("queued", PROGRESS)
+    queued.event()
+    fill_log(site, logs)
+    gate.open(3)
+    assert NO_SPACE in running.refusal() and NO_SPACE in queued.refusal()
+    assert not (site.project / "queued").exists()
+    assert "Running:  nothing" in site.cli("status", env={"BRIDGE_LOG_DIR": site.log.parent}).stdout
+    logs.free()
+    logs.bridge.call("touch", args=["after"])
+    ends = {record["command"]: (record["outcome"], record["exit_code"]) for record in site.audit()}
+    assert (len(site.audit()), ends["hold"], ends["queued"][0]) == (4, ("completed", 3), "failed")
+
+
+def test_full_log_runs_nothing_after_a_wait_that_could_not_be_logged(site, disk):
+    logs = disk(site.log.parent, wrapper=LINGER)
+    cache_id = logs.bridge.hold("apart", wait=0)[0].result()["cache_id"]
+    fill_log(site, logs)
+    assert NO_SPACE in logs.bridge.refusal("apart", cache_id=cache_id, wait=0.01)
+    assert NO_SPACE in logs.bridge.refusal("touch", args=["during"])
+    assert not (site.project / "during").exists()
