@@ -1,6 +1,7 @@
 """Silent, trickling and non-reading clients."""
 
 import contextlib
+import mmap
 import select
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +37,9 @@ def test_crowd_without_a_token_keeps_nobody_out_and_takes_no_disk(site, serve, k
     for client in crowd:
         client.close()
     until(lambda: not bridge.handlers(), "the handlers to exit")
-    assert disk_use(site) - before <= 16384
+    assert site.outcomes() == ["completed"] * 6
+    # A page for the note of each of those calls, and a few for the log and the summaries.
+    assert disk_use(site) - before <= (6 + 4) * mmap.PAGESIZE
 
 
 def seconds_until_dropped(bridge, opening, trickle):
