@@ -133,19 +133,22 @@ static void supervise(struct call *call, const struct launch *launch, struct cap
 }
 
 /* A disk that stayed full would fail every later call. The cache goes too if it is the larger. */
-static void make_room(struct call *call, struct capture *capture)
+static void make_room(struct call *call, struct capture *capture, bool is_logged)
 {
 	uint64_t runs, bytes;
 
 	cache_measure(capture->state, &runs, &bytes);
 	if (bytes > capture_size(capture))
 		cache_trim(capture->state, &(struct commands){.cache_ttl = -1});
-	if (call->is_answered)
+	if (is_logged || call->is_answered)
 		capture_empty(capture);
 }
 
-/* In this order, a handler that is killed at any point leaves enough for recover_calls(). */
-static bool conclude(struct call *call, struct capture *capture)
+/*
+ * In this order, a handler that is killed at any point leaves enough for recover_calls(). If the
+ * log or the output could not be written, `failure` gets the whole answer.
+ */
+static bool conclude(struct call *call, struct capture *capture, struct buffer *failure)
 {
 	struct run *run = &capture->run;
 	bool is_named = run->outcome != OUTCOME_BUSY || call->is_answered;
@@ -170,9 +173,12 @@ static bool conclude(struct call *call, struct capture *capture)
 		        "nothing runs until the bridge's operator mends that.",
 		        strerror(cause), run->command);
 		run->has_exit_code = false;
+		buffer_print(failure, run->reason);
+	} else if (capture->is_spoiled) {
+		result_describe_failure(call, capture, failure);
 	}
 	if (capture->is_spoiled)
-		make_room(call, capture);
+		make_room(call, capture, logged);
 	capture_update(capture);
 	(logged ? slots_release : slots_leave)(&call->claim);
 	return logged;
@@ -211,27 +217,24 @@ static bool answer(struct call *call, struct capture *capture)
 
 static void run_and_answer(struct call *call, const struct launch *launch, struct capture *capture)
 {
+	struct buffer failure = {0};
 	bool is_kept = false;
 
 	if (take_turn(call, capture))
 		supervise(call, launch, capture);
-	if (!conclude(call, capture)) {
-		struct buffer reason = {0};
-
+	if (!conclude(call, capture, &failure))
 		is_kept = capture->is_stored;
-		buffer_print(&reason, capture->run.reason);
-		if (!call->is_answered)
-			result_send_error(call, &reason);
-		buffer_free(&reason);
-	} else if (call->is_answered) {
+	else if (call->is_answered)
 		is_kept = keep(call, capture);
-	} else if (capture->run.outcome == OUTCOME_CANCELLED) {
+	else if (capture->run.outcome == OUTCOME_CANCELLED)
 		call_answer_cancelled(call);
-	} else {
+	else if (!failure.length)
 		is_kept = answer(call, capture);
-	}
+	if (failure.length && !call->is_answered)
+		result_send_error(call, &failure);
 	if (!is_kept && capture->order.on_disk)
 		capture_remove(capture->state, capture->run.id);
+	buffer_free(&failure);
 }
 
 void call_execute(struct call *call)

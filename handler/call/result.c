@@ -170,19 +170,15 @@ void result_prepare(struct result *result, struct call *call, struct capture *ca
 	explain_no_output(result, run);
 }
 
-void result_prepare_failure(struct result *result, struct call *call, struct capture *capture)
+void result_describe_failure(const struct call *call, struct capture *capture, struct buffer *text)
 {
 	enum { END_BYTES = 4000, AROUND_END = 150 };
-	struct buffer *text = &result->error, pipe_text = {0};
+	struct buffer pipe_text = {0};
 	size_t used = strlen(capture->run.reason) + AROUND_END, limit = limit_of(call);
 	size_t room = !limit || limit > used + END_BYTES ? END_BYTES
 	              : limit > used                     ? limit - used
 	                                                 : 0;
 
-	*result =
-	    (struct result){.view.capture = capture,
-	                    .names_run = !capture->is_spoiled &&
-	                                 (capture->run.has_exit_code || capture_size(capture))};
 	buffer_print(text, capture->run.reason);
 	if (capture_size(capture) && capture_map(capture)) {
 		buffer_format(&pipe_text, "2>&1 | tail -n 40 | tail -c %zu", room);
@@ -193,6 +189,13 @@ void result_prepare_failure(struct result *result, struct call *call, struct cap
 		pipe_free(view.pipe);
 		buffer_free(&pipe_text);
 	}
+}
+
+void result_prepare_failure(struct result *result, struct call *call, struct capture *capture)
+{
+	*result = (struct result){.view.capture = capture,
+	                          .names_run = capture->run.has_exit_code || capture_size(capture)};
+	result_describe_failure(call, capture, &result->error);
 }
 
 void result_withdraw_id(struct result *result, struct call *call, int cause)

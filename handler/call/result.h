@@ -15,7 +15,9 @@ struct result {
 
 /* What the run printed, through the call's pipe and within its budget. */
 void result_prepare(struct result *, struct call *, struct capture *);
-/* For a run that did not complete: why, how its output ends, and its id. */
+/* For a run that did not complete: why, and how its output ends. */
+void result_describe_failure(const struct call *, struct capture *, struct buffer *text);
+/* That text, and the run's id. */
 void result_prepare_failure(struct result *, struct call *, struct capture *);
 /* For when the output could not be kept after all. */
 void result_withdraw_id(struct result *, struct call *, int cause);

@@ -48,9 +48,10 @@ def disk(site, request):
 NO_SPACE = os.strerror(errno.ENOSPC)
 
 
-def test_output_that_does_not_fit_stops_the_run_with_an_error(site, disk):
-    bridge = disk(site.state).bridge
-    assert NO_SPACE in bridge.refusal("flood")
+def test_output_that_does_not_fit_stops_the_run_and_is_gone_before_the_next(site, disk):
+    bridge = disk(site.state, wrapper=LINGER).bridge
+    text = bridge.refusal("flood")
+    assert NO_SPACE in text and "y\ny\n" in text and not re.search(UUID, text)
     assert not alive(site.pid("flood"))
     assert site.outcomes() == ["failed"]
     assert bridge.call("seq", pipe="wc -l")["stdout"] == "100000\n"
