@@ -80,6 +80,11 @@ def unshare(*options, user="--map-root-user"):
     return wrapper
 
 
+def strace(injection):
+    """A wrapper that fails or delays a system call, in a program and its descendants."""
+    return ["strace", "-I1", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
+
+
 def require_landlock():
     """Skips the test on a kernel where `confine` refuses to run anything."""
     create_ruleset, get_version = 444, 1

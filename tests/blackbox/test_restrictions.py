@@ -9,15 +9,11 @@ import socket
 import sys
 
 import pytest
-from rig import BINARY, BUILD, alive, python, require_landlock, sh, unshare
+from rig import BINARY, BUILD, alive, python, require_landlock, sh, strace, unshare
 
 MIB = 1 << 20
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
 ANY_SCRIPT = {"command": ["sh", "-c"], "allow_extra_args": True, "allow_metacharacters": True}
-
-
-def strace(injection):
-    return ["strace", "-I1", "-f", "-o", "/dev/null", "-e", f"inject={injection}"]
 
 
 def succeeds(bridge, tool, *args):

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
-from rig import PROGRESS, UUID, alive, held, sh, unshare
+from rig import PROGRESS, UUID, alive, held, sh, strace, unshare
 
 COMMANDS = {
     "touch": sh('touch "$1"', allow_extra_args=True),
@@ -18,7 +18,7 @@ COMMANDS = {
     "queued": sh("touch queued", queue=60),
 }
 # Each handler lingers for a second after its answer, as one may on a busy machine.
-LINGER = ["strace", "-I1", "-f", "-o", os.devnull, "-e", "writev", "-e", "inject=writev:delay_exit=1000000"]
+LINGER = strace("writev:delay_exit=1000000")
 
 
 class Disk:
