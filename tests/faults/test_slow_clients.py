@@ -1,7 +1,6 @@
 """Silent, trickling and non-reading clients."""
 
 import contextlib
-import mmap
 import select
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +9,18 @@ import pytest
 from rig import alive, held, sh, until
 from wire import PATIENCE, tool_call
 
-COMMANDS = {"true": ["true"], "hold": held(lock="other")}
+COMMANDS = {"handler": sh("echo $PPID"), "hold": held(lock="other")}
 
 
 def disk_use(site):
     return sum(file.stat().st_blocks * 512 for file in site.dir.rglob("*") if file.is_file())
+
+
+def call_and_await_its_handler(bridge):
+    """Calls whose handlers overlap would each take a slot, and a page of disk for its note."""
+    result = bridge.call("handler")
+    assert result["exit_code"] == 0
+    until(lambda: not alive(int(result["stdout"])), "the handler to exit")
 
 
 @pytest.mark.parametrize("count", [200, 600])
@@ -22,7 +28,7 @@ def disk_use(site):
 def test_crowd_without_a_token_keeps_nobody_out_and_takes_no_disk(site, serve, kind, count):
     bridge = serve(COMMANDS)
     running, gate = bridge.hold()
-    request = bridge.encode(tool_call("true", pipe="x" * 5000), {"Authorization": None})
+    request = bridge.encode(tool_call("handler", pipe="x" * 5000), {"Authorization": None})
     opening = {"silent": b"", "trickling": request[:1], "not reading": request}[kind]
     before = disk_use(site)
     crowd = [bridge.connect(opening) for _ in range(count)]
@@ -30,7 +36,7 @@ def test_crowd_without_a_token_keeps_nobody_out_and_takes_no_disk(site, serve, k
         for client in crowd if kind == "trickling" else []:
             with contextlib.suppress(ConnectionError):
                 client.socket.send(request[at : at + 1])
-        assert bridge.call("true")["exit_code"] == 0
+        call_and_await_its_handler(bridge)
     assert len(bridge.handlers()) < 300
     gate.open()
     assert running.result()["exit_code"] == 0
@@ -38,8 +44,7 @@ def test_crowd_without_a_token_keeps_nobody_out_and_takes_no_disk(site, serve, k
         client.close()
     until(lambda: not bridge.handlers(), "the handlers to exit")
     assert site.outcomes() == ["completed"] * 6
-    # A page for the note of each of those calls, and a few for the log and the summaries.
-    assert disk_use(site) - before <= (6 + 4) * mmap.PAGESIZE
+    assert disk_use(site) - before <= 16384
 
 
 def seconds_until_dropped(bridge, opening, trickle):
