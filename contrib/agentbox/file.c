@@ -3,15 +3,21 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "contrib/agentbox/message.h"
 #include "contrib/agentbox/path.h"
 #include "filters/utf8.h"
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
 
 enum { READ_AT_ONCE = 16384 };
 
@@ -71,6 +77,18 @@ void file_write(const char *path, const char *text)
 	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
 	if (!file || fputs(text, file) == EOF || fclose(file) != 0 || rename(draft, path) != 0)
 		fail_to("write", path);
+}
+
+char *file_stamp(const char *path)
+{
+	struct stat status = {0};
+
+	lstat(path, &status);
+	/* Where a file system keeps only whole seconds, a change in this one would not show. */
+	if (status.st_ctim.tv_nsec == 0 && status.st_ctim.tv_sec == time(NULL))
+		sleep(1);
+	return alloc_format("%ju.%jd.%09ld", (uintmax_t)status.st_ino,
+	                    (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 bool file_exists(const char *path)

@@ -17,6 +17,8 @@ char *file_read_text(const char *path);
 void file_write(const char *path, const char *text);
 void file_append_from(int descriptor, struct buffer *contents);
 
+/* Differs after any later change, even if a new file has been given the same inode. */
+char *file_stamp(const char *path);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 void file_make_folder(const char *path);

@@ -1,6 +1,5 @@
 #include "contrib/agentbox/mounts.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -202,17 +201,11 @@ void mounts_make_sources(const struct mounts *mounts)
 			file_write(file, "{}\n");
 }
 
-/* With the time, because the number of an inode that was replaced twice may be in use again. */
 char *mounts_guard_stamp(const struct mounts *mounts)
 {
-	struct buffer stamp = {0};
+	struct list stamps = {0};
 
-	LIST_EACH(path, mounts->guarded) {
-		struct stat status = {0};
-
-		lstat(path, &status);
-		buffer_format(&stamp, "%ju.%jd;", (uintmax_t)status.st_ino,
-		              (intmax_t)status.st_ctime);
-	}
-	return buffer_text(&stamp);
+	LIST_EACH(path, mounts->guarded)
+		list_add(&stamps, file_stamp(path));
+	return list_join(stamps, ";");
 }

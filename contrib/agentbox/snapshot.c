@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +11,7 @@
 #include "contrib/agentbox/mounts.h"
 #include "contrib/agentbox/path.h"
 
-/* Contents are kept whole, since a short hash could be forged. A larger file goes by its ctime. */
+/* Contents are kept whole, since a short hash could be forged. A larger file goes by its stamp. */
 enum { LARGEST_KEPT = 32768 };
 
 /* What counts in a folder. */
@@ -87,8 +86,7 @@ static void record(struct walk *walk, const char *path, const struct stat *statu
 
 		contents.length = length > 0 ? length : 0;
 	} else if (status->st_size > LARGEST_KEPT || !file_load(path, &contents)) {
-		buffer_format(&line, "%jd.%jd", (intmax_t)status->st_size,
-		              (intmax_t)status->st_ctime);
+		buffer_print(&line, file_stamp(path));
 	}
 	for (size_t i = 0; i < contents.length; i++)
 		buffer_format(&line, "%02x", (unsigned char)contents.data[i]);

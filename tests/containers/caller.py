@@ -107,9 +107,10 @@ class Caller:
         """The output of a script in the box."""
         return self.agentbox("exec", *options, "--", "sh", "-ec", script, **how).stdout.strip()
 
-    def fails(self, script, *options):
+    def fails(self, script, *options, **how):
         """Whether a script fails, in a box that works."""
-        return self.sh(f"if ({script}) >&2; then echo worked; else echo failed; fi", *options) == "failed"
+        verdict = self.sh(f"if ({script}) >&2; then echo worked; else echo failed; fi", *options, **how)
+        return verdict == "failed"
 
     def git(self, *arguments, **how):
         return self.run("git", *arguments, **how).stdout.strip()

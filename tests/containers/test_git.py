@@ -1,6 +1,11 @@
 """Git works in a box, and the box cannot make git on the host run its code unnoticed."""
 
+import contextlib
+import os
+from pathlib import Path
+
 import pytest
+from seconds import begin_a_second, whole_second_disk
 
 WORK = """git switch -qc topic; echo topic >topic; git add topic; git commit -qm Topic
 git switch -qc other HEAD~; echo other >other; git add other; git commit -qm Other
@@ -11,6 +16,16 @@ def link_worktree(caller):
     linked = caller.folder.with_name("linked, too")
     caller.git("worktree", "add", "-qb", "linked", linked)
     caller.folder = linked
+
+
+@pytest.fixture(params=["nanoseconds", "whole seconds"])
+def user_on_any_disk(user, request):
+    with contextlib.ExitStack() as cleanup:
+        if request.param == "whole seconds":
+            engine = int(Path(os.environ["ENGINE_DIR"], "pid").read_text())
+            disk = cleanup.enter_context(whole_second_disk(user.folder.with_name("disk"), engine))
+            user.new_repository(disk / "repository")
+        yield user
 
 
 @pytest.mark.parametrize("linked", [False, True], ids=["main", "linked"])
@@ -84,6 +99,32 @@ def test_the_guard_is_restored_after_git_config_on_the_host(user):
     assert "FAILED  read-only" in user.agentbox("check", status=1).stdout
     assert user.fails("echo >>.git/config")
     user.agentbox("check")
+
+
+def test_the_guard_is_restored_when_the_config_gets_its_inode_back_within_a_second(user_on_any_disk):
+    user = user_on_any_disk
+    # It changes the config early in a second, just before the box starts, and replaces it just after.
+    script = """#!/bin/sh
+        docker "$@" || exit
+        [ -e .git/kept ] && case "$*" in
+        run*agentbox-start*) rm .git/config && mv .git/kept .git/config ;;
+        run*) until date +%N | grep -q '^[12]'; do sleep 0.05; done; touch .git/config ;;
+        esac; true"""
+    engine = user.write(user.folder.with_name("engine"), script)
+    engine.chmod(0o755)
+    os.link(user.folder / ".git/config", user.folder / ".git/kept")
+    environment = {"AGENTBOX_ENGINE": str(engine)}
+    assert user.fails("findmnt .git/config", env=environment)
+    assert user.fails("echo >>.git/config", env=environment)
+
+
+def test_the_report_names_a_large_file_that_changed_twice_within_a_second(user_on_any_disk):
+    user = user_on_any_disk
+    user.sh("true")
+    user.agentbox("report")
+    begin_a_second()
+    user.write(".envrc", "a" * 100_000)
+    assert "changed  .envrc" in user.agentbox("shell", "-c", "printf b 1<>.envrc").stderr
 
 
 def test_the_report_names_what_the_host_would_run_and_runs_none_of_it(user):
