@@ -33,6 +33,7 @@ void report_begin(const struct box *box, bool is_agent)
 	bool starts =
 	    !file_exists(record(box, "began")) || (is_agent && file_exists(record(box, "shown")));
 	struct stat audit = {0};
+	struct timespec now;
 
 	file_remove_tree(record(box, "shown"));
 	if (!starts)
@@ -41,8 +42,9 @@ void report_begin(const struct box *box, bool is_agent)
 	file_write(record(box, "tips"),
 	           git(box, LIST("rev-parse", "--not", "--all", "HEAD"), NULL).output);
 	stat(box_record(box, "audit.jsonl"), &audit);
-	file_write(record(box, "began"),
-	           alloc_format("%jd %jd", (intmax_t)time(NULL), (intmax_t)audit.st_size));
+	clock_gettime(CLOCK_REALTIME, &now);
+	file_write(record(box, "began"), alloc_format("%jd.%09ld %jd", (intmax_t)now.tv_sec,
+	                                              now.tv_nsec, (intmax_t)audit.st_size));
 }
 
 void report_note(const struct box *box, const char *kind, const char *state)

@@ -6,6 +6,7 @@ import urllib.request
 import pytest
 from caller import docker, eventually
 from internet import PRIVATE, WEB, WEB6, running
+from seconds import begin_a_second
 
 CURL = "curl -fsS --max-time 20"
 
@@ -74,6 +75,14 @@ except OSError: pass"""
     denied = user.agentbox("denied").stdout
     assert "a%1B%5B2jb" in denied
     assert "agentbox allow" not in denied
+
+
+def test_a_report_does_not_repeat_a_refusal_from_a_moment_before(user):
+    user.sh("true")
+    begin_a_second()
+    assert user.fails(f"{CURL} https://a.site.test/")
+    eventually(lambda: "a.site.test" in user.agentbox("report").stdout)
+    assert "a.site.test" not in user.agentbox("shell", "-c", "true").stderr
 
 
 def test_allow_and_revoke_work_on_a_running_box_and_last(user):

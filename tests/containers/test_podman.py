@@ -64,6 +64,7 @@ def test_a_box_with_a_firewall_and_a_bridge_works(root, internet):
     box = root.sh("hostname")
     assert root.fails("curl -fsS https://a.site.test/")
     assert eventually(lambda: "agentbox allow a.site.test" in root.agentbox("denied").stdout)
+    assert "agentbox allow a.site.test" in root.agentbox("report").stdout
     root.agentbox("allow", "a.site.test")
     assert root.sh("hostname; curl -fsS https://a.site.test/") == f"{box}\nhello from a.site.test"
     root.agentbox("check")
