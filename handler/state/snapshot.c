@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <time.h>
 
 #include "handler/file.h"
 #include "handler/state/locks.h"
@@ -52,10 +53,22 @@ bool snapshot_take(struct snapshot *snapshot, const char *path, struct buffer *e
 	return false;
 }
 
+/* Where times are whole seconds, a later copy could look like this one until the second is over. */
+static bool identify(const struct state *state, struct stat *identity)
+{
+	time_t now = time(NULL);
+
+	if (fstatat(state->folder, NAME, identity, 0) != 0)
+		return false;
+	if (identity->st_ctim.tv_nsec == 0 && identity->st_ctim.tv_sec >= now)
+		*identity = (struct stat){0};
+	return true;
+}
+
 static bool write_out(struct snapshot *snapshot, const struct state *state, struct buffer *error)
 {
 	return (file_replace(state->folder, NAME, snapshot->stored.data, snapshot->stored.length) &&
-	        fstatat(state->folder, NAME, &snapshot->identity, 0) == 0) ||
+	        identify(state, &snapshot->identity)) ||
 	       buffer_fail(error, "cannot save the configuration in %s: %s", state->path,
 	                   strerror(errno));
 }
@@ -80,7 +93,7 @@ static bool load(struct snapshot *snapshot, const struct state *state, const cha
 	struct buffer stored = {0}, cause = {0};
 	struct stat identity;
 
-	bool exists = fstatat(state->folder, NAME, &identity, 0) == 0;
+	bool exists = identify(state, &identity);
 	/* What was in force is put back if we have it: deleting it must not adopt an edit. */
 	if (!exists && errno == ENOENT)
 		return (snapshot->commands || snapshot_take(snapshot, path, error)) &&

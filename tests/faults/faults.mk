@@ -1,5 +1,6 @@
 # Faults brought about on purpose. `make test` runs a seeded sample of them.
 BLACKBOX_TESTS += tests/faults
+TEST_PACKAGES += e2fsprogs mount
 
 .PHONY: test-faults
 
