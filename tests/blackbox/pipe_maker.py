@@ -5,7 +5,7 @@ import random
 READ_SIZE = 128 << 10  # of `cmdbridge filter`, and of the blocks that stages take
 
 WORDS = ["a", "b", "ab", "ba", "abc", "A", "Ab", "FAIL", "fail", "ok", "error", "x_1"]
-WORDS += ["é", "É", "naïve", "→", "日本", "😀"]
+WORDS += ["é", "É", "naïve", "→", "日本", "😁"]  # none has the byte 0x80, which GNU sort 9.1 misreads
 NUMBERS = ["0", "1", "2", "7", "10", "42", "007", "-1", "-0", "-10", "1.5", "1.50", ".5", "-.5", "2."]
 NUMBERS += ["1e3", "+3", "2K", "3k", "1M", "-1G", "0K", "1,000"]
 SEPARATORS = [" ", " ", " ", "  ", "\t", ":", ":", ",", "(", "-", ".", "/", "", ""]

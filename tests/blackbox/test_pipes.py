@@ -180,6 +180,7 @@ def test_what_is_not_supported_is_refused_by_name(pipe, words, tmp_path):
     [
         ("grep -wxo 'a.'", "ab\nab ab\n", "ab\n"),
         ("grep -vxo -m1 -A2 'a.'", "x\ncac\nab\n", "ab\n"),
+        ("sort -n -k1.4", "abc1\n😀2\n", "😀2\nabc1\n"),
         ("sed 's/x*/-/g'", "é→\n", "-é-→-\n"),
     ],
 )
