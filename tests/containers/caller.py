@@ -73,6 +73,12 @@ class Caller:
         defaults = {"dockerfile": "~/image/Dockerfile", "env": AGENT_VARIABLES}
         self.write(self.config / "config.yaml", json.dumps(defaults | settings))
 
+    def engine(self, script):
+        """The variables with which agentbox runs a shell script in place of docker."""
+        program = self.write(self.folder.with_name("engine"), f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+        return {"AGENTBOX_ENGINE": str(program)}
+
     def start(self, *argv, cwd=None, env=None, **streams):
         streams = {
             "stdin": subprocess.DEVNULL,

@@ -63,10 +63,9 @@ def test_status_and_streams_are_the_commands_own(user):
 
 def test_a_warm_launch_is_one_inspect_and_one_exec(user):
     log = user.write(user.home / "calls", "")
-    spy = user.write(user.home / "spy", f'#!/bin/sh\necho "$*" >>"{log}"\nexec docker "$@"\n')
-    spy.chmod(0o755)
+    spy = user.engine(f'echo "$*" >>"{log}"\nexec docker "$@"')
     user.configure(env=["SECRET"])
-    environment = {"AGENTBOX_ENGINE": str(spy), "SECRET": "two words $x", "UNLISTED": "1"}
+    environment = spy | {"SECRET": "two words $x", "UNLISTED": "1"}
     user.sh("true", env=environment)
     log.write_text("")
     assert user.sh('echo "$SECRET/$UNLISTED"', env=environment) == "two words $x/"

@@ -94,12 +94,8 @@ def test_shared_host_state_is_the_hosts_own_and_guidance_is_added_once(user):
 def engine_without(caller, skipped, instead):
     """An engine that logs the calls that match `skipped`, and runs `instead` for them."""
     log = caller.write(caller.folder.with_name("skipped"), "")
-    script = (
-        f'#!/bin/sh\ncase "$*" in {skipped}) echo "$*" >>"{log}"; {instead}; exit;; esac\nexec docker "$@"\n'
-    )
-    engine = caller.write(caller.folder.with_name("engine"), script)
-    engine.chmod(0o755)
-    return log, {"AGENTBOX_ENGINE": str(engine)}
+    script = f'case "$*" in {skipped}) echo "$*" >>"{log}"; {instead}; exit;; esac\nexec docker "$@"'
+    return log, caller.engine(script)
 
 
 def test_the_docker_feature_warns_and_asks_for_a_sidecar_in_the_boxs_network(user):

@@ -104,16 +104,13 @@ def test_the_guard_is_restored_after_git_config_on_the_host(user):
 def test_the_guard_is_restored_when_the_config_gets_its_inode_back_within_a_second(user_on_any_disk):
     user = user_on_any_disk
     # It changes the config early in a second, just before the box starts, and replaces it just after.
-    script = """#!/bin/sh
+    environment = user.engine("""
         docker "$@" || exit
         [ -e .git/kept ] && case "$*" in
         run*agentbox-start*) rm .git/config && mv .git/kept .git/config ;;
         run*) until date +%N | grep -q '^[12]'; do sleep 0.05; done; touch .git/config ;;
-        esac; true"""
-    engine = user.write(user.folder.with_name("engine"), script)
-    engine.chmod(0o755)
+        esac; true""")
     os.link(user.folder / ".git/config", user.folder / ".git/kept")
-    environment = {"AGENTBOX_ENGINE": str(engine)}
     assert user.fails("findmnt .git/config", env=environment)
     assert user.fails("echo >>.git/config", env=environment)
 
